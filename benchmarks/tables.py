@@ -5,7 +5,7 @@ import sys
 import time
 
 import benchbook
-from benchbook import catalog
+from benchbook.schema import catalog
 
 if __name__ == "__main__":
     seconds = {}

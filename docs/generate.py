@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchbook import catalog, store
+from benchbook import store
 from benchbook.runs import stored
+from benchbook.schema import catalog
 
 TABLES_INTRODUCTION = """# Tables
 

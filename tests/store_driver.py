@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchbook import BenchbookError, store
 from benchbook.readers.source import ReadOptions, Rows
-from benchbook.schema import Column, Table
+from benchbook.schema.stored import Column, Table
 
 TOTALS = Table("totals", "The study's sums", (Column("reports", "BIGINT", "Reports' number"),))
 

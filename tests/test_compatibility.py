@@ -11,12 +11,13 @@ import pytest
 import typer.main
 
 import benchbook
-from benchbook import catalog, store
+from benchbook import store
 from benchbook.cli import app
+from benchbook.config.model import Manifest, Section
 from benchbook.figures import parameters
 from benchbook.findings import Code
-from benchbook.manifest.model import Manifest, Section
 from benchbook.runs import stored
+from benchbook.schema import catalog
 
 FIXTURES = Path(__file__).parent / "fixtures"
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"

@@ -11,9 +11,9 @@ import typer.main
 import yaml
 
 from benchbook.cli import app
+from benchbook.config import Manifest, load_manifest
+from benchbook.config.model import Compare, Rule
 from benchbook.findings import Code
-from benchbook.manifest import Manifest, load_manifest
-from benchbook.manifest.model import Compare, Rule
 from builders import log, write_files
 
 ROOT = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ import pytest
 
 import benchbook
 from benchbook import cli, store
-from benchbook.interrupts import interruptible
-from benchbook.report import snapshot
+from benchbook.processes import interruptible
+from benchbook.publish import snapshot
 from benchbook.store import engine
 
 

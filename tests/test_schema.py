@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchbook.schema import Column, Table
+from benchbook.schema.stored import Column, Table
 
 TABLE = Table("t", "", (Column("name", "VARCHAR", ""), Column("value", "DOUBLE", "")))
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import benchbook
-from benchbook import catalog
+from benchbook.schema import catalog
 from builders import iostat, log, make_study, noisy, only, write_files
 
 HOSTILE = "x'); DROP TABLE files; --<b>"

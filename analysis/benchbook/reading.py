@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import sources
+from benchbook import files
+from benchbook.config import load_manifest
 from benchbook.errors import BenchbookError
-from benchbook.manifest import load_manifest
-from benchbook.opening import read_options
 from benchbook.readers.detect import detect
 from benchbook.readers.tidy import tidy
+from benchbook.workspace import read_options
 
 
 def read(path: str | PathLike[str], **settings: Any) -> pd.DataFrame:
@@ -34,8 +34,8 @@ def read_with_remarks(path: Path, settings: dict[str, Any]) -> tuple[pd.DataFram
         )
     options = read_options(load_manifest(overrides=settings))
     frames = {}
-    told: list[tuple[sources.Entry, list[str]]] = []
-    for entry in sources.entries(path):
+    told: list[tuple[files.Entry, list[str]]] = []
+    for entry in files.entries(path):
         remarks = [entry.reason] if entry.reason else []
         told.append((entry, remarks))
         if entry.stream is None:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from benchbook import catalog, store
+from benchbook import store
+from benchbook.config import load_manifest
 from benchbook.errors import BenchbookError
-from benchbook.manifest import load_manifest
 from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.filters import filtered
 from benchbook.metrics.percentiles import RANKS
-from benchbook.opening import Opening
+from benchbook.schema import catalog
+from benchbook.workspace import Workspace
 
 if TYPE_CHECKING:
     from benchbook.figures.plotting import Plots
@@ -30,14 +31,14 @@ def open(
     leaves a key as it is. `db` is where the store is kept.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
-    opening = Opening(Path(path).expanduser(), Path(db).expanduser() if db else None, given)
-    opening.ingest()
-    return Study(opening)
+    workspace = Workspace(Path(path).expanduser(), Path(db).expanduser() if db else None, given)
+    workspace.ingest()
+    return Study(workspace)
 
 
-def opening_of(study: "Study") -> Opening:
+def workspace_of(study: "Study") -> Workspace:
     """For the package's own use. Every public member of a Study is a promise to users."""
-    return study._opening
+    return study._workspace
 
 
 class Study:
@@ -46,13 +47,13 @@ class Study:
     Every table takes filters by label or column: `study.jitter(engine="InnoDB", threads=[1, 8])`.
     """
 
-    def __init__(self, opening: Opening) -> None:
-        self._opening = opening
-        self._ask = opening.ask
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._ask = workspace.ask
 
     @property
     def _analysis(self) -> Analysis:
-        return self._opening.analysis
+        return self._workspace.analysis
 
     @property
     def name(self) -> str:
@@ -65,7 +66,7 @@ class Study:
     @property
     def db(self) -> Path:
         """The DuckDB file."""
-        return self._opening.store_path
+        return self._workspace.store_path
 
     @property
     def labels(self) -> list[str]:
@@ -87,7 +88,7 @@ class Study:
 
     def refresh(self) -> "Study":
         """Ingests what changed since the study was opened, study.yml included."""
-        self._opening.ingest()
+        self._workspace.ingest()
         return self
 
     def table(self, name: str, /, **filters: Any) -> pd.DataFrame:

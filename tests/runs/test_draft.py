@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 from benchbook import patterns
-from benchbook.manifest import load_manifest
+from benchbook.config import load_manifest
 from benchbook.runs.draft import LogFacts, draft_manifest
 from benchbook.runs.naming.inference import infer_labels
 from path_layouts import PARTS, any_layout, grid

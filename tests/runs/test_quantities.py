@@ -6,9 +6,9 @@ import duckdb
 import pyarrow as pa
 import pytest
 
+from benchbook.config.model import Manifest
 from benchbook.errors import BenchbookError
 from benchbook.findings import Code
-from benchbook.manifest.model import Manifest
 from benchbook.readers import monitoring
 from benchbook.runs.quantities import load_quantities
 from monitoring_files import START, dump, export_line, panel, read, reply

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchbook import BenchbookError, sources, store
+from benchbook import BenchbookError, files, store
 from packing import write
 from store_driver import ingest, rows
 
@@ -45,7 +45,7 @@ def test_a_new_default_folder_is_marked(root, monkeypatch):
     monkeypatch.chdir(root)
     db = store.default_path(root)
     ingest(db, root)
-    assert (db.parent / sources.MARKER).exists()
+    assert (db.parent / files.MARKER).exists()
     assert not ingest(db, root).changed
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchbook import BenchbookError, sources, store
+from benchbook import BenchbookError, files, store
 from benchbook.store import batches, parsing
 from benchbook.store.worker import Worker
 from packing import tar_of, write
@@ -36,16 +36,16 @@ def test_a_worker_gives_the_same_store(db, root, fresh, request):
 def test_a_workers_death_is_not_taken_for_the_end(root):
     worker = Worker()
 
-    def files():
+    def walked():
         worker.kill()
-        yield from sources.walk(root)
+        yield from files.walk(root)
 
     with pytest.raises(BenchbookError, match=r"a\.vmstat: the process that was parsing it died"):
-        list(worker.parse(files(), store.Intake(root), range(1, 9)))
+        list(worker.parse(walked(), store.Intake(root), range(1, 9)))
 
 
 def test_a_worker_that_cannot_start_takes_no_file(root, monkeypatch, program):
     monkeypatch.setattr(sys, "executable", program("false"))
-    files = iter(sources.walk(root))
-    assert list(Worker().parse(files, store.Intake(root), range(1, 9))) == []
-    assert len(list(files)) == 2
+    found = iter(files.walk(root))
+    assert list(Worker().parse(found, store.Intake(root), range(1, 9))) == []
+    assert len(list(found)) == 2

@@ -10,7 +10,7 @@ from benchbook import __version__
 from benchbook.cli import check, export, init, pull, record, report, tables
 from benchbook.cli.console import tell
 from benchbook.errors import BenchbookError
-from benchbook.interrupts import interruptible
+from benchbook.processes import interruptible
 
 BAD_INPUT = 2
 INTERRUPTED = 130

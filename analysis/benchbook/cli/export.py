@@ -16,7 +16,7 @@ def export(
     settings: Settings = None,
 ) -> None:
     """Write the samples and tables as Parquet and CSV, with a Frictionless datapackage.json."""
-    from benchbook.export import export_package
+    from benchbook.publish.package import export_package
 
     opening, _ = ingested(study, db, settings)
     descriptor, notices = opening.ask(lambda analysis: export_package(analysis, out))

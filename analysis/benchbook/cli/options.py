@@ -9,8 +9,8 @@ import typer
 from benchbook.cli.console import progress_bar, tell
 
 if TYPE_CHECKING:
-    from benchbook.opening import Opening
     from benchbook.store import Update
+    from benchbook.workspace import Workspace
 
 
 class Format(StrEnum):
@@ -39,13 +39,13 @@ OutputFormat = Annotated[Format, typer.Option("--format", help="csv and json hav
 
 def ingested(
     study: Path, db: Path | None, settings: list[str] | None
-) -> tuple["Opening", "Update"]:
-    from benchbook.manifest import parse_overrides
-    from benchbook.opening import Opening
+) -> tuple["Workspace", "Update"]:
+    from benchbook.config import parse_overrides
+    from benchbook.workspace import Workspace
 
-    opening = Opening(study, db, parse_overrides(settings or ()))
+    workspace = Workspace(study, db, parse_overrides(settings or ()))
     with progress_bar("Reading") as progress:
-        update = opening.ingest(progress)
+        update = workspace.ingest(progress)
     for notice in update.notices:
         tell(f"warning: {notice}")
-    return opening, update
+    return workspace, update

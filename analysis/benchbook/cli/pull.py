@@ -11,7 +11,7 @@ from benchbook.cli.options import Db, Settings, ingested
 from benchbook.errors import BenchbookError
 
 if TYPE_CHECKING:
-    from benchbook.opening import Opening
+    from benchbook.workspace import Workspace
 
 
 def pull(
@@ -44,22 +44,22 @@ def pull(
     settings: Settings = None,
 ) -> None:
     """Save a study's series from a monitoring server. A token goes into BENCHBOOK_PMM_TOKEN."""
-    from benchbook.capture.prometheus import Server
-    from benchbook.capture.pulling import Pull
-    from benchbook.capture.signals import exiting_on_signals
-    from benchbook.capture.spans import given_span, spans_of_runs
+    from benchbook.collect.prometheus import Server
+    from benchbook.collect.pulling import Pull
+    from benchbook.collect.signals import exiting_on_signals
+    from benchbook.collect.spans import given_span, spans_of_runs
 
     with closing(Server(url, ca_file, insecure, timeout)) as server:
-        opening = ingested(study, db, settings)[0] if study else None
+        workspace = ingested(study, db, settings)[0] if study else None
         warnings: list[str] = []
         if start:
-            timezone = opening.manifest().timezone if opening else None
+            timezone = workspace.manifest().timezone if workspace else None
             spans = [given_span(start, end, timezone)]
-        elif opening and not end:
-            spans, warnings = opening.ask(spans_of_runs)
+        elif workspace and not end:
+            spans, warnings = workspace.ask(spans_of_runs)
         else:
             raise BenchbookError("no time range is given", "Name a study, or give --start.")
-        out = out or _folder_in(opening)
+        out = out or _folder_in(workspace)
         if server.exposes_credentials:
             tell("warning: over http, the credentials travel unencrypted.")
         job = Pull(server, metric or (), node or (), service or ())
@@ -70,9 +70,9 @@ def pull(
     tell(f"Pulled {job.samples:,} samples, and added {job.new_files} files to {out}.")
 
 
-def _folder_in(opening: "Opening | None") -> Path:
-    if opening and (opening.path.is_dir() or opening.manifest_path):
-        root = opening.folder / Path(opening.manifest().root).expanduser()
+def _folder_in(workspace: "Workspace | None") -> Path:
+    if workspace and (workspace.path.is_dir() or workspace.manifest_path):
+        root = workspace.folder / Path(workspace.manifest().root).expanduser()
         if root.is_dir():
             return root / "series"
     raise BenchbookError("there is no study's folder to save into", "Give one with --out.")

@@ -41,9 +41,9 @@ def record(
     counts = [] if threads is None else threads.replace(",", " ").split() or [""]
     if not all(re.fullmatch("[1-9][0-9]{0,8}", count) for count in counts):
         raise BenchbookError(f"{threads!r} is no list of thread counts", "Write --threads 1,2,4.")
-    from benchbook.capture.recording import Recording
-    from benchbook.capture.variants import parse_labels
-    from benchbook.capture.workload import Workload
+    from benchbook.collect.recording import Recording
+    from benchbook.collect.variants import parse_labels
+    from benchbook.collect.workload import Workload
 
     labels = parse_labels(label or ())
     recording = Recording(out, Workload(command), labels, role and role.value, tell, _show_interval)

@@ -10,7 +10,7 @@ from benchbook.cli.options import Db, Settings, ingested
 from benchbook.errors import BenchbookError
 
 if TYPE_CHECKING:
-    from benchbook.report.building import Report
+    from benchbook.publish.building import Report
 
 REPORTS = Path("reports")
 PASS_THROUGH = {"ignore_unknown_options": True}
@@ -39,9 +39,8 @@ def report(
     settings: Settings = None,
 ) -> None:
     """Ingest, run the notebooks, write the site, and print where it is."""
-    from benchbook import publishing
-    from benchbook.report import building
-    from benchbook.report.notebooks import notebooks_of
+    from benchbook.publish import building, output_folder
+    from benchbook.publish.notebooks import notebooks_of
 
     studies = list({study.resolve(): study for study in studies}.values())
     names_file = out is not None and out.suffix.lower() in (".html", ".htm") and not out.is_dir()
@@ -53,7 +52,7 @@ def report(
         target = root
         if not names_file and (out is None or single_file or len(studies) > 1):
             suffix = ".html" if single_file else ""
-            target = publishing.place_for(opening.path, opening.name, root, suffix)
+            target = output_folder.place_for(opening.path, opening.name, root, suffix)
         write = building.write_one_file if single_file or names_file else building.write_site
         with progress_bar(f"Reporting {target.name}") as progress:
             written = write(opening, notebooks, target, progress)
@@ -69,7 +68,7 @@ def report(
         option = "--db names the store" if db else "--out names the file"
         raise BenchbookError(f"{option} of one study", "Give one study at a time.")
     reports = []
-    with publishing.publication(root, None) as index:
+    with output_folder.publication(root, None) as index:
         for study in studies:
             try:
                 reports.append(build(study))
@@ -101,7 +100,7 @@ def lab(
     settings: Settings = None,
 ) -> None:
     """Open JupyterLab on copies of the notebooks, set to this study. Your edits are kept."""
-    from benchbook.report.lab import default_folder, launch, prepare
+    from benchbook.publish.lab import default_folder, launch, prepare
 
     rest = list(arguments or ())
     study = Path(rest.pop(0) if rest and not rest[0].startswith("-") else ".")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from benchbook import catalog
 from benchbook.cli.console import print_table, tell, tell_findings
 from benchbook.cli.options import Db, Format, OutputFormat, Settings, StudyPath, ingested
+from benchbook.schema import catalog
 
 _TROUBLES_SHOWN = 10
 _NEEDS = {
@@ -91,7 +91,7 @@ def read(
     settings: Settings = None,
 ) -> None:
     """Print one raw file's samples, with no study and no store."""
-    from benchbook.manifest import parse_overrides
+    from benchbook.config import parse_overrides
     from benchbook.reading import read_with_remarks
 
     frame, remarks = read_with_remarks(file, parse_overrides(settings or ()))

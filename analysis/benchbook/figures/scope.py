@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import catalog
 from benchbook.errors import BenchbookError, suggest
 from benchbook.figures import palette
 from benchbook.figures.blocks import Table
@@ -16,6 +15,7 @@ from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.axes import coordinates
 from benchbook.metrics.filters import filtered
 from benchbook.runs import labels
+from benchbook.schema import catalog
 
 MOST_COLOURS = 12
 ABSENT = "none"

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pandas as pd
 
+from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import DATABASE
 from benchbook.metrics.basis import Basis
 from benchbook.runs import labels
 

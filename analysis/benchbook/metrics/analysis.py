@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import catalog
+from benchbook.config.model import Target
 from benchbook.findings import SEVERITIES, Code, Finding
-from benchbook.manifest.model import Target
 from benchbook.metrics import axes, inventory, samples
 from benchbook.metrics.amplification import amplification, hosts
 from benchbook.metrics.basis import Basis
@@ -31,6 +30,7 @@ from benchbook.metrics.scalability import scalability
 from benchbook.metrics.timeline import Timeline
 from benchbook.metrics.variation import Variation, measure_variation
 from benchbook.metrics.verdicts import crossovers, verdicts
+from benchbook.schema import catalog
 
 
 class Analysis(Basis):

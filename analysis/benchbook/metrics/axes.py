@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from benchbook.config import Manifest
 from benchbook.errors import BenchbookError, suggest
-from benchbook.manifest import Manifest
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, over, present
 from benchbook.runs import labels

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchbook.config.model import Compare
 from benchbook.errors import BenchbookError, suggest
-from benchbook.manifest.model import Compare
 from benchbook.metrics.configurations import Configurations, Estimates
 from benchbook.metrics.presentation import over
 from benchbook.readers.results import Metric

@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import catalog
+from benchbook.config.model import Target
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import Target
 from benchbook.metrics.checks.of_runs import RATE_TOLERANCE
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, figure, over
@@ -17,6 +16,7 @@ from benchbook.metrics.pricing import HOURS_PER_MONTH, burst_warning, is_priced,
 from benchbook.metrics.rate_words import rate
 from benchbook.readers.prices import PriceBook
 from benchbook.runs.labels import group_ids
+from benchbook.schema import catalog
 
 
 def cost(configurations: Configurations, book: PriceBook) -> Answer:

@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 
 from benchbook import store
+from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import DATABASE
 from benchbook.metrics.basis import Basis
 from benchbook.metrics.configurations import Configurations
 from benchbook.redaction import is_secret

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import catalog
 from benchbook.errors import BenchbookError, suggest
 from benchbook.runs.labels import ordered_values, spell
+from benchbook.schema import catalog
 
 
 def filtered(table: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from benchbook.config.model import Compare
 from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import Compare
 from benchbook.metrics.axes import coordinates
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer

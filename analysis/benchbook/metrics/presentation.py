@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from benchbook import catalog
 from benchbook.findings import Finding
+from benchbook.schema import catalog
 
 
 class Answer(NamedTuple):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from benchbook import store
+from benchbook.config.model import DATABASE
 from benchbook.findings import Finding
-from benchbook.manifest.model import DATABASE
 from benchbook.metrics.absent_hosts import expected_hosts
 from benchbook.metrics.basis import WHOLE_WINDOW, Basis
 from benchbook.metrics.devices import added_up, choose_devices, written_to_disks

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook.manifest import Manifest
+from benchbook.config import Manifest
 from benchbook.metrics.axes import coordinates, lines_along
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, present

@@ -17,7 +17,7 @@ from benchbook.readers.numerals import Mark, is_numeral, settle_mark, to_number
 from benchbook.readers.source import ReadOptions, Source
 from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
 from benchbook.readers.units import parse_amount
-from benchbook.schema import LINE, Column, Table
+from benchbook.schema.stored import LINE, Column, Table
 
 CHARGES = ("hour", "gb_month", "iops_month", "mibps_month")
 PRICES = Table(

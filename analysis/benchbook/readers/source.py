@@ -7,7 +7,7 @@ from typing import IO, Literal, NamedTuple
 
 import pyarrow as pa
 
-from benchbook.schema import Table
+from benchbook.schema.stored import Table
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from benchbook.interrupts import interruptible
+from benchbook.processes import interruptible
 from benchbook.readers.detect import TABLES
 from benchbook.readers.source import Format, Source
 

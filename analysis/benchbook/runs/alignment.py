@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from benchbook.config import Manifest
 from benchbook.findings import Code, Finding
-from benchbook.manifest import Manifest
 from benchbook.runs.attachment import Attacher
 from benchbook.runs.captures import settled_captures
 from benchbook.runs.clock import Instant

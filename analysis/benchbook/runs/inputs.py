@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from benchbook.manifest import Manifest
+from benchbook.config import Manifest
 from benchbook.readers.prices import PriceBook
 from benchbook.readers.results import Results
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchbook.catalog import reserved_names
 from benchbook.errors import BenchbookError
+from benchbook.schema.catalog import reserved_names
 
 RESERVED = reserved_names()
 # These tell the runs of one configuration apart, so they are no part of it.

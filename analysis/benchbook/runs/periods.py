@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from benchbook.config.model import Manifest, Period
 from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import Manifest, Period
 from benchbook.runs.clock import UNCLEAR_HOUR, Instant
 from benchbook.runs.quantities import Quantities
 from benchbook.runs.record import Record

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from benchbook import patterns
+from benchbook.config.model import Manifest, Rule
 from benchbook.errors import BenchbookError
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import Manifest, Rule
 from benchbook.runs import labels
 from benchbook.runs.naming.inference import infer_labels
 from benchbook.runs.record import Record

@@ -5,14 +5,14 @@ from functools import partial
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook import catalog
 from benchbook.readers.prices import PRICES
 from benchbook.readers.source import Rows
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.labels import spell
 from benchbook.runs.quantities import load_quantities
 from benchbook.runs.resolve import resolve_runs
-from benchbook.schema import Column, Table
+from benchbook.schema import catalog
+from benchbook.schema.stored import Column, Table
 
 _RUN_TYPES = {
     "run_id": "INTEGER",

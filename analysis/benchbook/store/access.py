@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from benchbook.errors import BenchbookError
-from benchbook.interrupts import interruptible
-from benchbook.sources.names import printable
+from benchbook.files.names import printable
+from benchbook.processes import interruptible
 from benchbook.store import engine
 from benchbook.store.inputs import Document
 from benchbook.store.tables import FORMAT_VERSION

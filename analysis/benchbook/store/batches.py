@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from benchbook.files import DiskFile, entries_of
+from benchbook.files.limits import Budget
 from benchbook.readers.source import Rows
-from benchbook.sources import DiskFile, entries_of
-from benchbook.sources.limits import Budget
 from benchbook.store import reading
 from benchbook.store.inputs import Intake
 from benchbook.store.tables import FILES

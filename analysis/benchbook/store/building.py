@@ -10,8 +10,8 @@ import duckdb
 import pyarrow as pa
 
 from benchbook.errors import BenchbookError, listed
+from benchbook.files.names import printable
 from benchbook.readers.source import Rows
-from benchbook.sources.names import printable
 from benchbook.store import engine
 from benchbook.store.batches import Tally
 from benchbook.store.inputs import Document, Intake, reading_digest

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from benchbook.schema import Table
+from benchbook.schema.stored import Table
 
 CATALOG = "store"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchbook.readers.source import ReadOptions
 
 _PACKAGE = Path(__file__).parents[1]
-_READING_CODE = ("readers", "sources", "store", "patterns.py", "redaction.py", "schema.py")
+_READING_CODE = ("readers", "files", "store", "patterns.py", "redaction.py", "schema")
 _CODE_SUFFIXES = (".py", ".sql", ".csv", ".yml")
 
 

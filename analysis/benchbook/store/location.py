@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from benchbook.sources.names import printable
+from benchbook.files.names import printable
 
 PROCESSED = Path("data", "processed")
 

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 
-from benchbook.sources import DiskFile
+from benchbook.files import DiskFile
 from benchbook.store import batches
 from benchbook.store.batches import Batch
 from benchbook.store.inputs import Intake

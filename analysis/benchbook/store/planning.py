@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from benchbook import sources
+from benchbook import files
 from benchbook.errors import BenchbookError
 from benchbook.patterns import first_covering
 from benchbook.store import access, location
@@ -46,7 +46,7 @@ class Plan:
     previous: Previous
     settings: dict[str, str]
     """The entries of `meta` that describe this intake."""
-    to_read: list[sources.DiskFile]
+    to_read: list[files.DiskFile]
     stale: list[Known]
     changed: bool
     """False if no more is to be done than to try failed files again."""
@@ -95,7 +95,7 @@ def plan(store: Path, previous: Previous, intake: Intake, documents: Sequence[Do
     for row in previous.files:
         known[row.disk_path].append(row)
 
-    def is_outdated(file: sources.DiskFile, row: Known) -> bool:
+    def is_outdated(file: files.DiskFile, row: Known) -> bool:
         if row.disk_fingerprint != file.fingerprint:
             return True
         if "options" in altered and row.read_again in ("options", "password"):
@@ -123,14 +123,14 @@ def plan(store: Path, previous: Previous, intake: Intake, documents: Sequence[Do
     return Plan(previous, settings, to_read + retries, stale, changed)
 
 
-def _files(store: Path, intake: Intake, documents: Sequence[Document]) -> list[sources.DiskFile]:
+def _files(store: Path, intake: Intake, documents: Sequence[Document]) -> list[files.DiskFile]:
     own = (store, location.wal_of(store), location.lock_of(store), location.work_folder_of(store))
-    files = sources.walk(intake.root, intake.ignore, [str(path) for path in own])
+    found = files.walk(intake.root, intake.ignore, [str(path) for path in own])
     sizes = {len(document.content) for document in documents}
-    return [_as_document(file, documents) if file.size in sizes else file for file in files]
+    return [_as_document(file, documents) if file.size in sizes else file for file in found]
 
 
-def _as_document(file: sources.DiskFile, documents: Sequence[Document]) -> sources.DiskFile:
+def _as_document(file: files.DiskFile, documents: Sequence[Document]) -> files.DiskFile:
     """A document among the raw files is listed as what it is, and not parsed."""
     for document in documents:
         if not file.unread and Path(document.name).name == Path(file.path).name:
@@ -140,5 +140,5 @@ def _as_document(file: sources.DiskFile, documents: Sequence[Document]) -> sourc
                 return file
             if same:
                 reason = f"not raw output: it is used as the study's {document.role}"
-                return file.left_unread(sources.Entry(file.path, file.size, reason=reason))
+                return file.left_unread(files.Entry(file.path, file.size, reason=reason))
     return file

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from benchbook.errors import BenchbookError
+from benchbook.files import DiskFile, Entry
+from benchbook.files.names import printable
 from benchbook.readers import detect
 from benchbook.readers.chunks import CHUNK_BYTES, as_stream
 from benchbook.readers.source import ReadOptions, Rows, Source
 from benchbook.redaction import redact
-from benchbook.sources import DiskFile, Entry
-from benchbook.sources.names import printable
 
 _MOST_MESSAGES = 5
 _MOST_CHARACTERS = 1000

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchbook.errors import BenchbookError
-from benchbook.sources import MARKER
+from benchbook.files import MARKER
 from benchbook.store import location, planning
 
 

@@ -1,6 +1,6 @@
 """The store's own tables."""
 
-from benchbook.schema import Column, Table
+from benchbook.schema.stored import Column, Table
 
 FORMAT_VERSION = 1
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import duckdb
 
 from benchbook.errors import BenchbookError
-from benchbook.interrupts import interruptible
+from benchbook.files.names import printable
+from benchbook.processes import interruptible
 from benchbook.readers.source import Rows
-from benchbook.sources.names import printable
 from benchbook.store import access, engine, location, planning, swapping
 from benchbook.store.inputs import Document, Intake, deriving_digest
 

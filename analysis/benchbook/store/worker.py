@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import IO, Any
 
 from benchbook.errors import BenchbookError
-from benchbook.sources import DiskFile
+from benchbook.files import DiskFile
 from benchbook.store import batches
 from benchbook.store.inputs import Intake
 

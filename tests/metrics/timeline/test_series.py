@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchbook import BenchbookError, catalog
+from benchbook import BenchbookError
+from benchbook.schema import catalog
 from builders import NOON, iostat, log, make_study, noisy, only, vmstat
 from monitoring_files import export_line
 from traces import START, counter, csv, levels, time_of_day

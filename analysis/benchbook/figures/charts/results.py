@@ -1,12 +1,12 @@
 """Any one metric against the axis: a result table's own, or a column of an analysis table."""
 
-from benchbook import catalog
 from benchbook.errors import BenchbookError, suggest
 from benchbook.figures.chart import Chart, file_name
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.phrases import counted, sentences
 from benchbook.figures.scope import Scope
+from benchbook.schema import catalog
 
 _TABLES = ("saturation", "amplification", "jitter", "cost")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from benchbook import catalog
 from benchbook.figures.blocks import Item, Table, Text
 from benchbook.figures.phrases import counted, number
 from benchbook.figures.rendering.escaping import html_text
 from benchbook.runs.labels import spell
+from benchbook.schema import catalog
 from benchbook.text_formats import exact, is_numeric, plain_rows
 
 MOST_ROWS = 1000

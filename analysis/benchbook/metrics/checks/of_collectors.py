@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from benchbook.config.model import DATABASE
 from benchbook.errors import listed, suggest
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import DATABASE
 from benchbook.metrics.absent_hosts import smaller_sums, withheld_sums
 from benchbook.metrics.basis import WHOLE_WINDOW, Basis
 from benchbook.metrics.limits import CPU_FULL_PCT

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchbook.manifest.model import DATABASE
+from benchbook.config.model import DATABASE
 from benchbook.metrics.resources import IO_SOURCES
 from benchbook.metrics.timeline.collected import busiest_devices
 from benchbook.metrics.timeline.event_times import Placed, span_on

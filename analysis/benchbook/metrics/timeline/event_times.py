@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from benchbook.config.model import Event
 from benchbook.errors import listed
-from benchbook.manifest.model import Event
 from benchbook.metrics.timeline.series import EXPORT, SYSBENCH, AllSeries
 from benchbook.metrics.timeline.wording import COUNTED, WALL_CLOCKS, moment
 from benchbook.runs.clock import UNCLEAR_HOUR, Instant

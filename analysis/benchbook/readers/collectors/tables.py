@@ -1,6 +1,6 @@
 """The tables that iostat, vmstat, dstat and mpstat give."""
 
-from benchbook.schema import CLOCK_KIND, LINE, Column, Table
+from benchbook.schema.stored import CLOCK_KIND, LINE, Column, Table
 
 _CAPTURE = Column("capture", "INTEGER", "Position of the capture in its file, from 1")
 _REPORT = Column("report", "INTEGER", "Position in the capture: 0 covers the time since boot")

@@ -1,6 +1,6 @@
 """The tables that PMM exports and other time series give."""
 
-from benchbook.schema import CLOCK_KIND, LINE, Column, Table
+from benchbook.schema.stored import CLOCK_KIND, LINE, Column, Table
 
 _SERIES = Column("series", "INTEGER", "Position of the series in its file, from 1")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchbook.readers.source import Rows
 from benchbook.redaction import HIDDEN, is_secret, redact
-from benchbook.schema import LINE, Column, Table
+from benchbook.schema.stored import LINE, Column, Table
 
 SERVER_SETTINGS = Table(
     "server_settings",

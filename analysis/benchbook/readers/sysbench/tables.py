@@ -1,6 +1,6 @@
 """The tables that a sysbench log gives."""
 
-from benchbook.schema import CLOCK_KIND, LINE, Column, Table
+from benchbook.schema.stored import CLOCK_KIND, LINE, Column, Table
 
 _EXECUTION = Column("execution", "INTEGER", "Position of the execution in its file, from 1")
 

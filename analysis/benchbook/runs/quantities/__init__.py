@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from benchbook.config.model import Manifest
 from benchbook.findings import Finding
-from benchbook.manifest.model import Manifest
 from benchbook.runs.clock_changes import Clocks, put_on_utc
 from benchbook.runs.quantities import doubts, outputs, overlaps, samples, tracks
 from benchbook.runs.quantities.rules import Rules

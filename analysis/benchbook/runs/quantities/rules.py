@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from benchbook import patterns
+from benchbook.config.model import SeriesRule
 from benchbook.errors import BenchbookError, suggest
 from benchbook.findings import Code, Finding
-from benchbook.manifest.model import SeriesRule
 from benchbook.readers.monitoring.units import SUFFIXES, Unit
 from benchbook.runs.quantities import metric_names
 from benchbook.runs.quantities.vocabulary import (

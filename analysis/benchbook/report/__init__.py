@@ -1,1 +1,0 @@
-"""Runs the notebooks, and publishes what they show as a static site."""

@@ -1,0 +1,169 @@
+"""Builds that fail, are killed or share a folder. Most run one short notebook in place of ours."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import benchbook
+from benchbook import BenchbookError
+from benchbook.cli.report import report
+from benchbook.files import MARKER
+from benchbook.publish import notebooks
+from report_studies import contents, wait_until, write_notebook, write_study
+
+VIEWS = """
+from benchbook.figures.chart import Axis, Chart, Layer, Panel
+from benchbook.figures.rendering.display import show
+show([
+    Chart(name="sizes", title="Sizes", selector={"size": size, "disk": disk}, panels=[
+        Panel(x=Axis(), y=Axis(), layers=[Layer(kind="dots", x=[1], y=[y])])])
+    for y, (size, disk) in enumerate([("s", "hdd"), ("s", "<i>"), ("l", "<i>")])
+])
+"""
+
+
+@pytest.fixture
+def summary(tmp_path, monkeypatch):
+    path = write_notebook(tmp_path / "bundled" / "00_summary.ipynb", "# Summary", "print('Hello')")
+    monkeypatch.setattr(notebooks, "bundled_folder", lambda: path.parent)
+    return path
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A site of two short pages."""
+    home = tmp_path_factory.mktemp("built")
+    study, site = write_study(home / "engines"), home / "site"
+    for name in ("00_summary", "02_saturation"):
+        write_notebook(home / "bundled" / f"{name}.ipynb", "print('Before')")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(notebooks, "bundled_folder", lambda: home / "bundled")
+        patch.chdir(home)
+        report([study], out=site)
+    assert (site / "saturation.html").exists()
+    return SimpleNamespace(home=home, study=study, site=site)
+
+
+@pytest.fixture
+def previous(built, tmp_path):
+    return shutil.copytree(built.site, tmp_path / "site")
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False)
+    return state.stdout.strip()[:1] not in (b"", b"Z")
+
+
+def test_a_failing_notebook_is_named_and_the_last_site_stays(built, previous, cli, tmp_path):
+    before = contents(previous)
+    broken = write_notebook(tmp_path / "broken.ipynb", "1 / 0")
+    result = cli("report", built.study, "--out", previous, "--notebook", broken, cwd=built.home)
+    assert (result.returncode, result.stdout) == (2, "")
+    [line] = result.stderr.splitlines()
+    assert "broken.ipynb" in line
+    assert "ZeroDivisionError" in line
+    assert contents(previous) == before
+
+
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+def test_an_ended_build_leaves_the_last_site_and_no_kernel(
+    built, previous, tmp_path, monkeypatch, summary, sent
+):
+    before, pid_file, scratch = contents(previous), tmp_path / "pid", tmp_path / "t"
+    scratch.mkdir()
+    code = f"import os, time\nprint(os.getpid(), file=open({str(pid_file)!r}, 'w'), flush=True)"
+    slow = write_notebook(tmp_path / "slow.ipynb", code, "time.sleep(600)")
+    command = ["report", built.study, "--out", previous, "--notebook", slow]
+    with subprocess.Popen(
+        [sys.executable, "-m", "benchbook", *command],
+        cwd=built.home,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+        # A shell's background jobs, such as a CI script, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as build:
+        try:
+            wait_until(lambda: build.poll() or (pid_file.exists() and pid_file.read_text()))
+        finally:
+            build.send_signal(sent)
+        assert b"Traceback" not in build.communicate()[1]
+    assert build.returncode != 0
+    wait_until(lambda: not is_running(int(pid_file.read_text())))
+    assert contents(previous).items() >= before.items()
+
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    report([built.study], out=previous)
+    assert "Hello" in (previous / "index.html").read_text()
+    assert not list(previous.rglob("stage"))
+    assert not (previous / "saturation.html").exists()
+    assert not list(scratch.glob("benchbook-*"))
+
+
+def test_a_kernel_that_dies_is_told(built, summary):
+    write_notebook(summary, "import os\nos._exit(1)")
+    with pytest.raises(BenchbookError, match=r"00_summary\.ipynb: its kernel ended"):
+        report([built.study])
+
+
+def test_studies_of_one_name_get_their_own_folders_and_an_index(tmp_path, summary, visit, capsys):
+    first = write_study(tmp_path / "a" / "results", title="First")
+    second = write_study(tmp_path / "b" / "results", title="Second")
+    report([first, second])
+    index = Path("reports", "index.html").absolute()
+    assert capsys.readouterr().out == f"{index}\n"
+    assert '<a href="results-2/index.html">Second</a>' in index.read_text()
+    assert visit(index.parent / "results" / "index.html").inner_text("h1") == "First"
+    report([second])
+    assert capsys.readouterr().out == f"{index.parent / 'results-2' / 'index.html'}\n"
+
+
+def test_a_store_runs_no_notebook_that_it_names(tmp_path, summary, capsys):
+    trace = tmp_path / "ran"
+    named = write_notebook(tmp_path / "named.ipynb", f"open({str(trace)!r}, 'w')")
+    study = benchbook.open(write_study(tmp_path / "study", notebooks=[str(named)]))
+    report([study.db], out=tmp_path / "site")
+    assert not trace.exists()
+    assert "only --notebook runs it" in capsys.readouterr().err
+
+
+def test_pages_come_from_one_state_and_a_site_in_the_study_is_not_ingested(tmp_path, summary):
+    study = write_study(tmp_path / "study")
+    db = tmp_path / "store.duckdb"
+    write_notebook(
+        summary,
+        f"import benchbook, os\nos.remove({str(study / 'odd-4.log')!r})",
+        f"now = benchbook.open({str(study)!r}, db={str(db)!r})",
+        "print(len(now.runs()), 'now,', len(benchbook.open(study).runs()), 'in the report')",
+    )
+    report([study], out=study / "site", db=db)
+    assert "5 now, 6 in the report" in (study / "site" / "index.html").read_text()
+    assert not (study / MARKER).exists()
+    assert not benchbook.open(study, db=db).files().path.str.startswith("site").any()
+
+
+def test_selectors_pick_a_view_and_its_figures(built, summary, visit, tmp_path):
+    write_notebook(summary, VIEWS)
+    report([built.study], out=tmp_path / "site")
+    page = visit(tmp_path / "site" / "index.html")
+    # There is no large hdd, so the other selector follows.
+    page.locator("select[name=size]").select_option("l")
+    page.wait_for_function("() => document.querySelector('.plot').data[0].y[0] === 2")
+    assert page.locator("select[name=disk]").input_value() == "<i>"
+    drawing = page.get_by_role("link", name="SVG").get_attribute("href")
+    assert "size=l" in (tmp_path / "site" / drawing).read_text()
+
+
+@pytest.mark.parametrize("content", [None, "not json", "[]", '{"nbformat": 4}'])
+def test_what_is_no_notebook_is_refused(built, summary, tmp_path, content):
+    path = tmp_path / "mine.ipynb"
+    if content:
+        path.write_text(content)
+    with pytest.raises(BenchbookError, match=r"mine\.ipynb: .*notebook"):
+        report([built.study], notebook=[path])
