@@ -1,18 +1,23 @@
 """The keys of study.yml and what each may hold."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from benchbook import patterns
+from benchbook import patterns, tools
 from benchbook.errors import BenchbookError
 
 DATABASE = "database"
 """The role of the hosts whose disks and CPUs count."""
 PMM_SERVER = "pmm-server"
 """The node name under which PMM monitors itself."""
+
+if TYPE_CHECKING:
+    IoSource = str
+else:
+    IoSource = Literal["auto", *tools.IO_SOURCES]
 
 
 def _as_list(value: Any) -> Any:
@@ -201,7 +206,7 @@ class Manifest(Section):
     replication: Replication = Replication()
     hosts: dict[Text, Annotated[Text, AfterValidator(_role)]] = {}
     device: Texts = []
-    io_source: Literal["auto", "iostat", "pmm", "vmstat", "dstat"] = "auto"
+    io_source: IoSource = "auto"
     prices: Text = "aws-us-east-1"
     target: Target | None = None
     compare: Annotated[list[Compare], BeforeValidator(_as_list)] = []

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import chain
 from typing import IO
 
+from benchbook import tools
 from benchbook.errors import listed
-from benchbook.readers import collectors, lines, monitoring, settings, sysbench
+from benchbook.readers import lines, sysbench
 from benchbook.readers.chunks import as_stream, chunks_of
 from benchbook.readers.source import Format, Head, ReadOptions, Rows, Source
+from benchbook.schema.stored import Table
+from benchbook.tools import Role
 
 HEAD_BYTES = 64 * 2**10
 # A harness may print a great deal before sysbench starts.
@@ -16,15 +20,19 @@ LONG_HEAD_BYTES = 16 * 2**20
 # Control characters that no terminal is sent, or the mark of a tar header.
 _BINARY = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]|\0ustar")
 
-FORMATS: tuple[Format, ...] = (
-    sysbench.FORMAT,
-    *monitoring.FORMATS,
-    *collectors.FORMATS,
-    *settings.FORMATS,
-    monitoring.PLAIN_CSV,
+_READERS = [
+    import_module(f"benchbook.readers.{reader}")
+    for reader in dict.fromkeys(tool.reader for tool in tools.TOOLS)
+]
+FORMATS: tuple[Format, ...] = tuple(
+    sorted(
+        (each for reader in _READERS for each in reader.FORMATS), key=lambda each: each.last_resort
+    )
 )
-_TOOLS = ("sysbench", "iostat", "vmstat", "dstat", "mpstat")
-TABLES = (*sysbench.TABLES, *collectors.TABLES, *monitoring.TABLES, *settings.TABLES)
+TABLES: tuple[Table, ...] = tuple(
+    {table.name: table for reader in _READERS for table in reader.TABLES}.values()
+)
+_TOOLS = tools.with_role(Role.LOAD, Role.HOST_COLLECTOR)
 
 
 def detect(stream: IO[bytes], options: ReadOptions) -> tuple[Format | None, Source]:

@@ -87,3 +87,5 @@ class Format(NamedTuple):
     kind: str
     recognises: Callable[[Head], bool]
     read: Callable[[Source], Iterator[Rows]]
+    last_resort: bool = False
+    """It would take files of other formats too, so it is tried after them."""

@@ -194,4 +194,6 @@ def _shown(text: str) -> str:
 
 
 GRAFANA_CSV = Format("grafana-csv", csv_layouts.is_grafana, partial(_read, grafana=True))
-PLAIN_CSV = Format("time-series", csv_layouts.is_plain, partial(_read, grafana=False))
+PLAIN_CSV = Format(
+    "time-series", csv_layouts.is_plain, partial(_read, grafana=False), last_resort=True
+)

@@ -6,5 +6,6 @@ from benchbook.readers.sysbench.recognition import recognises
 from benchbook.readers.sysbench.tables import TABLES
 
 FORMAT = Format("sysbench", recognises, read)
+FORMATS = (FORMAT,)
 
-__all__ = ["FORMAT", "TABLES"]
+__all__ = ["FORMAT", "FORMATS", "TABLES"]
