@@ -198,6 +198,9 @@ class Manifest(Section):
     collector_interval: Positive | None = None
     labels: Labels = {}
     runs: list[Rule] = []
+    where: dict[Text, Annotated[list[Text | None], BeforeValidator(_as_list)]] = {}
+    conditions: Texts | None = None
+    clients: Text | None = None
     measurements: Annotated[list[Measurements], BeforeValidator(_as_list)] = []
     series: list[SeriesRule] = []
     periods: list[Period] = []

@@ -75,6 +75,8 @@ class Configurations:
     tabulated: Estimates
     """The metrics of the result tables, whose names are the user's."""
     bounds: pd.DataFrame
+    conditions: list[str]
+    """The labels across which nothing is ranked or given as one range."""
 
 
 def gather_configurations(
@@ -133,9 +135,8 @@ def gather_configurations(
     frame["longest_stall_s"] = values.longest_stall_s.groupby(config_id).max()
 
     tabulated = estimate(own.mask(unfinished), config_id, own * np.nan, own * np.nan)
-    return Configurations(
-        frame, typed, estimates, tabulated, bounds.reindex(frame.index, columns=own.columns)
-    )
+    bounds = bounds.reindex(frame.index, columns=own.columns)
+    return Configurations(frame, typed, estimates, tabulated, bounds, basis.runs.conditions)
 
 
 def per_transaction(values: pd.DataFrame, by: pd.Series | list[pd.Series]) -> pd.DataFrame:

@@ -97,7 +97,7 @@ def _claims(
     con: DuckDBPyConnection, paths: set[str], runs: Runs, live: pd.DataFrame
 ) -> tuple[dict[str, Claim], list[Finding]]:
     owners = Owners(runs.executions.path)
-    wanted = {path: runs.collector_patterns[run_id] for run_id, path in live.path.items()}  # type: ignore[index]
+    wanted = runs.collector_patterns
     by_rule = claims_of_rules(paths, wanted)
     claims = {path: owners.claim(path) for path in paths} | by_rule
     findings = []

@@ -1,7 +1,7 @@
 """Gathers a study's runs from logs, result tables and periods, and groups them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import pyarrow as pa
@@ -12,12 +12,13 @@ from benchbook.findings import Code, Finding
 from benchbook.readers.sysbench.tables import EXECUTIONS
 from benchbook.runs import labels
 from benchbook.runs.clock import parse_start
+from benchbook.runs.conditions import conditions_of
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.intervals import register_intervals
 from benchbook.runs.periods import PERIOD_INTERVALS, period_runs
 from benchbook.runs.quantities import Quantities
 from benchbook.runs.record import Record
-from benchbook.runs.selection import select_runs
+from benchbook.runs.selection import kept_by_where, select_runs
 from benchbook.runs.tabulated import tabulated_runs
 from benchbook.runs.windows import with_windows
 from benchbook.runs.work import with_work
@@ -44,10 +45,13 @@ class Runs:
     """The log's facts, the window, `config_id`, `sweep_id`, `is_used` and `caption`."""
     labels: pd.DataFrame
     """Apart from the facts, so that a label may have any name that is no output column."""
+    conditions: list[str]
+    """The labels that put the question, such as the test. The others are choices."""
     values: pd.DataFrame
     """A column per metric of the result tables."""
     bounds: pd.DataFrame
-    collector_patterns: dict[int, list[str]]
+    collector_patterns: dict[str, list[str]]
+    """By the path of each log, whether or not `where` keeps its runs."""
     executions: pd.DataFrame
     """All that the logs hold. Those left out still own their collectors."""
     period_intervals: pa.Table
@@ -93,22 +97,37 @@ def resolve_runs(
     facts = with_work(con, with_windows(con, facts))
     typed = labels.typed([each.labels for each in records], index)
     findings += _separate_work(facts, typed)
+    conditions = conditions_of(typed, facts.work, manifest)
+
+    kept = kept_by_where(typed.join(facts[["threads", "rate"]]), manifest.where)
+    facts, typed = facts.loc[kept], typed.loc[kept].dropna(axis="columns", how="all")
     _group(facts, typed, inputs)
     return Runs(
         facts,
         typed,
-        pd.DataFrame([each.values for each in records], index, dtype="float64"),
-        pd.DataFrame([each.bounds for each in records], index, dtype="float64"),
-        {run_id: each.collector_patterns for run_id, each in zip(index, records, strict=True)},
+        [name for name in conditions if name in typed],
+        pd.DataFrame([each.values for each in records], index, dtype="float64").loc[kept],
+        pd.DataFrame([each.bounds for each in records], index, dtype="float64").loc[kept],
+        {each.facts["path"]: each.collector_patterns for each in records},
         executions,
         period_intervals,
-        findings,
+        _about(kept, findings),
     )
 
 
 def shared_labels(typed: pd.DataFrame) -> pd.DataFrame:
     """The labels that the repeats of a configuration have in common."""
     return typed.drop(columns=list(labels.PER_RUN), errors="ignore")
+
+
+def _about(run_ids: pd.Index, findings: list[Finding]) -> list[Finding]:
+    """Without what concerns only runs that are left out."""
+    return [
+        replace(each, run_ids=own)
+        for each in findings
+        if (own := tuple(run_id for run_id in each.run_ids if run_id in run_ids))
+        or not each.run_ids
+    ]
 
 
 def _check_and_apply_labels(record: Record) -> None:

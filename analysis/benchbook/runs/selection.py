@@ -1,5 +1,6 @@
-"""Applies the `runs` rules of study.yml to the sysbench logs."""
+"""Applies the `runs` rules of study.yml to the sysbench logs, and `where` to all runs."""
 
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from benchbook import patterns
 from benchbook.config.model import Manifest, Rule
-from benchbook.errors import BenchbookError
+from benchbook.errors import BenchbookError, suggest
 from benchbook.findings import Code, Finding
 from benchbook.runs import labels
 from benchbook.runs.naming.inference import infer_labels
@@ -49,6 +50,27 @@ def select_runs(executions: pd.DataFrame, manifest: Manifest) -> tuple[list[Reco
         if rule.match not in used
     ]
     return records, findings
+
+
+def kept_by_where(runs: pd.DataFrame, where: Mapping[str, list[str | None]]) -> pd.Index:
+    """The runs that have one of the values of each label. None stands for a run without it."""
+    kept = pd.Series(True, runs.index)
+    for name, wanted in where.items():
+        if name not in runs:
+            cause = f"`where` names {name!r}, which is no label"
+            raise BenchbookError(cause, suggest(name, runs), path="study.yml")
+        known = {labels.spell(value): value for value in labels.ordered_values(runs[name])}
+        texts = [text for text in wanted if text is not None]
+        if unknown := [text for text in texts if text not in known]:
+            cause = f"`where` asks for {name}={unknown[0]}, which no run has"
+            raise BenchbookError(cause, suggest(unknown[0], known), path="study.yml")
+        is_absent = runs[name].isna() & (None in wanted)
+        kept &= runs[name].isin([known[text] for text in texts]) | is_absent
+    if where and not kept.any():
+        raise BenchbookError(
+            "no run has all that `where` asks for", "Ask for less.", path="study.yml"
+        )
+    return runs.index[kept]
 
 
 def _named_from_paths(rows: list[Execution], manifest: Manifest) -> list[Record]:
