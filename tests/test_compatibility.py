@@ -99,11 +99,11 @@ def test_the_released_surface_is_still_there(part):
     assert set(released) - set(surface()[part]) == set()
 
 
-def test_no_new_column_takes_a_name_that_a_label_may_have():
+def test_the_names_that_labels_may_not_have_are_those_of_the_release():
     released = json.loads((FIXTURES / "surface-1.0.json").read_text())["columns"]
     tables = catalog.tables()
     pairs = (each.split(".") for each in released)
-    assert catalog.reserved_names() <= {column for name, column in pairs if tables[name].labelled}
+    assert catalog.reserved_names() == {column for name, column in pairs if tables[name].labelled}
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path):

@@ -37,9 +37,9 @@ def study(tmp_path_factory):
 def test_tables_have_the_catalogs_columns_and_types(study, name):
     spec, table = catalog.tables()[name], study.table(name)
     assert list(table.columns) == [*(study.labels if spec.labelled else ()), *spec.columns]
-    assert [str(table[each].dtype) for each in spec.columns] == list(
-        map(catalog.dtype_of, spec.columns)
-    )
+    assert [str(table[each].dtype) for each in spec.columns] == [
+        catalog.column(each).dtype for each in spec.columns
+    ]
 
 
 def test_filters(study):
@@ -49,6 +49,22 @@ def test_filters(study):
         study.runs(engine="A")
     with pytest.raises(benchbook.BenchbookError, match="Did you mean 'engine'"):
         study.runs(engin="a")
+
+
+@pytest.mark.parametrize("label", ["source", "kind"])
+def test_a_label_named_like_another_tables_column_is_filtered_as_a_label(tmp_path, label):
+    study = make_study(tmp_path, {f"{label}={side}/t.log": log([100] * 9) for side in ("ab", "cd")})
+    assert len(study.saturation(**{label: "ab"})) == 1
+    with pytest.raises(benchbook.BenchbookError, match=f"no row has {label}=abb.*'ab'"):
+        study.saturation(**{label: "abb"})
+    assert study.files(kind="vmstat").empty
+
+
+def test_a_column_gives_way_to_a_label_of_its_name(tmp_path):
+    study = make_study(tmp_path, {"t.log": log([100] * 9)}, labels={"In_Window": "mine"})
+    samples = study.intervals()
+    assert set(samples.In_Window) == {"mine"}
+    assert samples.benchbook_in_window.all()
 
 
 def test_changing_a_table_does_not_change_the_next(study):

@@ -12,8 +12,9 @@ from benchbook import store
 from benchbook.config import load_manifest
 from benchbook.errors import BenchbookError
 from benchbook.metrics.analysis import Analysis
-from benchbook.metrics.filters import filtered
+from benchbook.metrics.filters import filtered_table
 from benchbook.metrics.percentiles import RANKS
+from benchbook.metrics.presentation import beside_labels
 from benchbook.schema import catalog
 from benchbook.workspace import Workspace
 
@@ -191,7 +192,7 @@ class Study:
     def percentiles(self, ranks: Sequence[float] = RANKS, **filters: Any) -> pd.DataFrame:
         """Latency at any ranks, for runs made with --histogram."""
         table = self._ask(lambda analysis: analysis.percentiles(ranks))
-        return filtered(table, filters).reset_index(drop=True)
+        return filtered_table("percentiles", table, filters).reset_index(drop=True)
 
     def intervals(self, **filters: Any) -> pd.DataFrame:
         """sysbench's interval rows of the runs that the filters pick, with `in_window`."""
@@ -205,9 +206,9 @@ class Study:
         self, samples_of: Callable[[Analysis, Sequence[int]], pd.DataFrame], filters: dict[str, Any]
     ) -> pd.DataFrame:
         def question(analysis: Analysis) -> pd.DataFrame:
-            runs = analysis.table("runs", filters)[[*analysis.runs.labels, "threads", "run_id"]]
-            samples = samples_of(analysis, list(runs.run_id))
-            return runs.reset_index(drop=True).merge(samples, on="run_id")
+            runs = analysis.table("runs", filters)[["threads", "run_id"]].reset_index(drop=True)
+            samples = runs.merge(samples_of(analysis, list(runs.run_id)), on="run_id")
+            return beside_labels(analysis.runs.labels.loc[samples.run_id], samples)
 
         return self._ask(question)
 

@@ -182,6 +182,17 @@ class Scope:
         return filtered(places, wanted).index.tolist()
 
     def table(self, name: str) -> pd.DataFrame:
+        """The rows in scope. Here a column keeps its declared name, whatever the labels are."""
+        return self._rows(name).rename(columns=self._exchanged_names(name))
+
+    def _exchanged_names(self, name: str) -> dict[str, str]:
+        """Swaps the names of a label and the column that gave way to it, in either direction."""
+        shown = set(self.analysis.table(name).columns)
+        names = catalog.tables()[name].names_beside(self.analysis.runs.labels.columns)
+        met = {own: given for own, given in names.items() if own != given and given in shown}
+        return met | {given: own for own, given in met.items()}
+
+    def _rows(self, name: str) -> pd.DataFrame:
         table = self.analysis.table(name)
         if not self.filters or not catalog.tables()[name].labelled:
             return table
@@ -206,7 +217,9 @@ class Scope:
         folded: bool = False,
     ) -> Table:
         """A public table, or some of its rows, with the columns to show separated by spaces."""
-        frame = self.table(name) if rows is None else rows
+        public = self._exchanged_names(name)
+        frame = (self.table(name) if rows is None else rows).rename(columns=public)
+        shown = [public.get(column, column) for column in columns.split()]
         runs: list[str] = []
         if name in _PER_RUN_TABLES:
             runs = [str(run_id) for run_id in frame.index]
@@ -215,4 +228,4 @@ class Scope:
         typed = self.analysis.runs.labels
         own = sorted(typed.columns, key=lambda each: pd.api.types.is_numeric_dtype(typed[each]))
         own = own if catalog.tables()[name].labelled else []
-        return Table(name, title, frame, note, own, columns.split(), runs, self.words, folded)
+        return Table(name, title, frame, note, own, shown, runs, self.words, folded)

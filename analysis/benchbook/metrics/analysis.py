@@ -18,7 +18,7 @@ from benchbook.metrics.comparison import Comparison, comparison
 from benchbook.metrics.configurations import Configurations, gather_configurations
 from benchbook.metrics.cost import cheapest, cost
 from benchbook.metrics.differences import Differences, differences
-from benchbook.metrics.filters import filtered
+from benchbook.metrics.filters import filtered_table
 from benchbook.metrics.limits import limits
 from benchbook.metrics.measurements import measurements, tabulated_metrics
 from benchbook.metrics.pairing import pair_up
@@ -40,7 +40,7 @@ class Analysis(Basis):
         catalog.require_table(name)
         if name not in self._tables:
             self._tables[name] = _TABLES[name](self, name)
-        return filtered(self._tables[name], filters or {})
+        return filtered_table(name, self._tables[name], filters or {})
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:

@@ -1,6 +1,6 @@
 """Picks a table's rows by label or column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,15 +10,14 @@ from benchbook.runs.labels import ordered_values, spell
 from benchbook.schema import catalog
 
 
-def filtered(table: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:
+def filtered(
+    table: pd.DataFrame, filters: Mapping[str, Any], results: Collection[str] = ()
+) -> pd.DataFrame:
     """The rows that have the value, or one of the values, in each column. None means absent.
 
-    Values match as they are spelt, so 8 finds "8". A label's value that no row has is an error,
-    since an empty table would pass for an answer.
+    Values match as they are spelt, so 8 finds "8". A value that no row has is an error, since an
+    empty table would pass for an answer; except in the columns named as `results`.
     """
-    results = {column for spec in catalog.tables().values() for column in spec.columns} - {
-        "threads"
-    }
     keep = pd.Series(True, table.index).to_numpy(copy=True)
     for name, wanted in filters.items():
         if name not in table:
@@ -33,3 +32,9 @@ def filtered(table: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:
         found = table[name].isin([known[text] for text in texts if text in known])
         keep &= (found | (table[name].isna() & (len(texts) < len(values)))).to_numpy(dtype=bool)
     return table[keep]
+
+
+def filtered_table(name: str, table: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:
+    """The same for a table of the catalog, whose results follow its labels."""
+    results = table.columns[-len(catalog.tables()[name].columns) :]
+    return filtered(table, filters, set(results) - {"threads"})

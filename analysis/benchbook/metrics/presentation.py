@@ -20,12 +20,18 @@ def present(name: str, frame: pd.DataFrame, labels: pd.DataFrame | None = None) 
     """The table's columns in order, after the labels that belong to each row's index."""
     columns = list(catalog.tables()[name].columns)
     table = frame.reindex(columns=columns).astype(
-        {each: catalog.dtype_of(each) for each in columns}
+        {each: catalog.column(each).dtype for each in columns}
     )
     if labels is None:
         return table.reset_index(drop=True)
-    beside = labels.reindex(frame.index).reset_index(drop=True)
-    return pd.concat([beside, table.reset_index(drop=True)], axis=1).set_axis(frame.index)
+    return beside_labels(labels.reindex(frame.index), table)
+
+
+def beside_labels(labels: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Row by row, under the results' index. A column gives way to a label of its name."""
+    renamed = results.rename(columns=catalog.names_beside(results.columns, labels.columns))
+    parts = [each.reset_index(drop=True) for each in (labels, renamed)]
+    return pd.concat(parts, axis=1).set_axis(results.index)
 
 
 def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:

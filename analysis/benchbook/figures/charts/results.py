@@ -26,7 +26,11 @@ def metrics(scope: Scope) -> dict[str, str]:
             is_result = column not in ("rate", "percentile") and not column.endswith(
                 ("_low", "_high")
             )
-            if is_result and catalog.dtype_of(column) == "float64" and table[column].notna().any():
+            if (
+                is_result
+                and catalog.column(column).type == "number"
+                and table[column].notna().any()
+            ):
                 found.setdefault(column, name)
     return found
 

@@ -45,8 +45,10 @@ def _write_tables(analysis: Analysis, folder: Path) -> list[Descriptor]:
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
         pq.write_table(table, stem.with_suffix(".parquet"))
         stem.with_suffix(".csv").write_text(to_csv(frame), "utf-8", newline="")
-        labels = set(frame.columns) - set(spec.columns)
-        resources += describe(stem, spec.description, spec.columns, labels)
+        labels = frame.columns[: -len(spec.columns)]
+        names = spec.names_beside(labels)
+        meanings = {names[column]: meaning for column, meaning in spec.columns.items()}
+        resources += describe(stem, spec.description, meanings, set(labels))
     return resources
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchbook.publish.package.units import unit_of
+from benchbook.schema.units import unit_of
 
 Descriptor = dict[str, Any]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from benchbook.publish.package.units import unit_of
+from benchbook.schema.units import unit_of
 
 
 @pytest.mark.parametrize(
