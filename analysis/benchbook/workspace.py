@@ -172,7 +172,7 @@ class Workspace:
         return [*filter(None, [self._manifest_document()]), *documents]
 
     def _named(self, name: str, role: str, manifest: Manifest) -> bytes:
-        from benchbook.readers import prices
+        from benchbook.sheets import prices
 
         if role == "prices" and (content := prices.bundled(name)):
             return content
@@ -233,9 +233,9 @@ def _content(path: Path) -> bytes:
 
 
 def _inputs(name: str, manifest: Manifest, documents: list[Document]) -> "Inputs":
-    from benchbook.readers.prices import read_price_book
-    from benchbook.readers.results import read_results
     from benchbook.runs.inputs import Inputs
+    from benchbook.sheets.prices import read_price_book
+    from benchbook.sheets.results import read_results
 
     content = {(each.name, each.role): each.content for each in documents}
     book = read_price_book(

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from benchbook.metrics.pricing import burst_warning, is_priced, monthly_cost
-from benchbook.readers.prices import bundled, read_price_book
+from benchbook.sheets.prices import bundled, read_price_book
 
 BOOK = read_price_book(
     b"""item,charge,plan,price,above,currency,as_of

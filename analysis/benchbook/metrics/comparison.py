@@ -12,7 +12,7 @@ from benchbook.config.model import Compare
 from benchbook.errors import BenchbookError, suggest
 from benchbook.metrics.configurations import Configurations, Estimates
 from benchbook.metrics.presentation import over
-from benchbook.readers.results import Metric
+from benchbook.sheets.results import Metric
 from benchbook.stats.intervals import Spread, difference_spread
 
 # Run-to-run noise alone reaches 5%, and a single run cannot show it.

@@ -14,9 +14,9 @@ from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, figure, over
 from benchbook.metrics.pricing import HOURS_PER_MONTH, burst_warning, is_priced, monthly_cost
 from benchbook.metrics.rate_words import rate
-from benchbook.readers.prices import PriceBook
 from benchbook.runs.labels import group_ids
 from benchbook.schema import catalog
+from benchbook.sheets.prices import PriceBook
 
 
 def cost(configurations: Configurations, book: PriceBook) -> Answer:

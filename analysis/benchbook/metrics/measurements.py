@@ -7,8 +7,8 @@ from benchbook.findings import Code, Finding
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, over
 from benchbook.metrics.saturation import baselines
-from benchbook.readers.results import Metric
 from benchbook.runs.inputs import Inputs
+from benchbook.sheets.results import Metric
 
 
 def tabulated_metrics(inputs: Inputs) -> dict[str, Metric]:

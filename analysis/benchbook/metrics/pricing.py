@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from benchbook.errors import suggest
-from benchbook.readers.prices import PriceBook, Tier, date_span
+from benchbook.sheets.prices import PriceBook, Tier, date_span
 
 HOURS_PER_MONTH = 730
 OWN_PLAN = "own"

@@ -9,9 +9,9 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
+from benchbook.numerals import Mark, is_numeral
 from benchbook.readers.lines import decode
-from benchbook.readers.numerals import Mark, is_numeral
-from benchbook.readers.units import parse_amount
+from benchbook.units import parse_amount
 
 HEADER_WITHIN_ROWS = 50
 # The comma comes last: it also occurs within the cells of the others' tables.

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from benchbook.config import Manifest
-from benchbook.readers.prices import PriceBook
-from benchbook.readers.results import Results
+from benchbook.sheets.prices import PriceBook
+from benchbook.sheets.results import Results
 
 
 @dataclass(frozen=True)

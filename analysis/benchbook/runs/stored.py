@@ -5,7 +5,6 @@ from functools import partial
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook.readers.prices import PRICES
 from benchbook.readers.source import Rows
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.labels import spell
@@ -13,6 +12,7 @@ from benchbook.runs.quantities import load_quantities
 from benchbook.runs.resolve import resolve_runs
 from benchbook.schema import catalog
 from benchbook.schema.stored import Column, Table
+from benchbook.sheets.prices import PRICES
 
 _RUN_TYPES = {
     "run_id": "INTEGER",

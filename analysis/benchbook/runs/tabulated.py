@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from benchbook.readers import units
-from benchbook.readers.results import Results
+from benchbook import units
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.record import Record
+from benchbook.sheets.results import Results
 
 _FACTS = ("tps", "qps", "latency_avg_ms", "latency_percentile_ms")
 _COUNTED = {"tp": "transactions", "nopm": "transactions", "notpm": "transactions", "qp": "queries"}
@@ -50,7 +50,7 @@ def tabulated_runs(inputs: Inputs) -> list[Record]:
 def _rate_of(name: str, unit: str | None) -> units.Unit | None:
     """The rate that a column's unit or else its name states."""
     stated = [units.parse_unit(unit or ""), *units.units_in_name(name)]
-    return next((each for each in stated if each and each.dimension.endswith("/time")), None)
+    return next((each for each in stated if each and each.is_rate), None)
 
 
 def _throughput(results: Results) -> _Throughput:

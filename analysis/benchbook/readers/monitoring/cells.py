@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchbook.readers import numerals
-from benchbook.readers.monitoring.units import Unit, unit_of
-from benchbook.readers.numerals import Mark
+from benchbook import numerals
+from benchbook.numerals import Mark
 from benchbook.readers.source import Source
+from benchbook.units import Unit, unit_of
 
 _GAP = re.compile(r"|-+|–|null|undefined|nan|none|#?n/?a|no data|[-+]?(?:inf|infinity|∞)", re.I)
 _OTHER_UNIT = re.compile(r"[^\d\s.,:;+-]{1,12}")

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from benchbook import redaction
+from benchbook import numerals, redaction
 from benchbook.errors import BenchbookError, listed
-from benchbook.readers import clocks, lines, numerals
+from benchbook.readers import clocks, lines
 from benchbook.readers.monitoring import cells, csv_layouts, streams
 from benchbook.readers.monitoring.catalogue import Catalogue
 from benchbook.readers.source import Format, Rows, Source

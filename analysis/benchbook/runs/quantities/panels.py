@@ -4,7 +4,6 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from benchbook.readers.monitoring.units import Unit
 from benchbook.runs.quantities.vocabulary import (
     CPU_MODES,
     DATABASE_UNITS,
@@ -16,6 +15,7 @@ from benchbook.runs.quantities.vocabulary import (
     conversion,
     named_unit,
 )
+from benchbook.units import Unit
 
 _EXTENSIONS = re.compile(r"(?: ?\(\d+\))?(?:\.(?:csv|tsv|txt|jsonl?|bin|gz|bz2|xz|zst))*$", re.I)
 _DOWNLOAD = re.compile(r"-data(?:-as-[a-z]+)?-\d[\d\W_]{7,}(?:[AP]M)?$", re.I)

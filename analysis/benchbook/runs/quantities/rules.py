@@ -8,7 +8,6 @@ from benchbook import patterns
 from benchbook.config.model import SeriesRule
 from benchbook.errors import BenchbookError, suggest
 from benchbook.findings import Code, Finding
-from benchbook.readers.monitoring.units import SUFFIXES, Unit
 from benchbook.runs.quantities import metric_names
 from benchbook.runs.quantities.vocabulary import (
     CPU_MODES,
@@ -20,6 +19,7 @@ from benchbook.runs.quantities.vocabulary import (
     conversion,
     named_unit,
 )
+from benchbook.units import Unit
 
 _CPU = "cpu"
 _USUAL_UNITS = (*UNIT_WORDS, "B/s", "KiB/s", "MiB/s", "kB/s", "MB/s", "s", "ms", "us", "ops/s")
@@ -89,9 +89,7 @@ def _check(rule: SeriesRule, place: str) -> None:
     if unit and _factor(rule, unit, rule.counter):
         return
     fitting = [
-        name
-        for name in _USUAL_UNITS
-        if _factor(rule, UNIT_WORDS.get(name) or SUFFIXES[name], rule.counter)
+        name for name in _USUAL_UNITS if _factor(rule, named_unit(name) or Unit(name), rule.counter)
     ]
     as_total = (
         " For a running total, add `counter: true`." if unit and _factor(rule, unit, True) else ""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from benchbook.readers.monitoring.units import Unit, unit_of
+from benchbook.units import Unit, unit_of
 
 CPU_MODES = ("user", "nice", "system", "irq", "softirq", "iowait", "steal", "idle")
 DISK_UNITS = {
@@ -151,8 +151,4 @@ def named_unit(name: str) -> Unit | None:
 def conversion(given: Unit, wanted: str) -> float | None:
     """The factor from one unit to another, if they measure the same thing."""
     target = named_unit(wanted)
-    if given.base == "bits/s" and target and target.base == "bytes/s":
-        given = Unit("bytes/s", given.factor / 8)
-    if target is None or given.base != target.base:
-        return None
-    return given.factor / target.factor
+    return given.factor_to(target) if target else None

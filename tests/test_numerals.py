@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.numerals import is_numeral, settle_mark, split_numeral, to_number
+from benchbook.numerals import is_numeral, settle_mark, split_numeral, to_number
 
 
 def read(*numerals, setting=None, usual=None):

@@ -7,7 +7,7 @@ from statistics import fmean, median, pstdev, stdev
 from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.numerals import is_numeral
+from benchbook.numerals import is_numeral
 
 REMARKS = re.compile(r"(note|comment|remark)s?")
 _TOTAL = r"(?:grand |sub-?)?totals?|totale|gesamt|summe|average|mean|median|mittelwert|moyenne"

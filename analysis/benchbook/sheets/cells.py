@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from benchbook import units
 from benchbook.errors import BenchbookError
-from benchbook.readers import units
-from benchbook.readers.numerals import Mark, to_number
+from benchbook.numerals import Mark, to_number
 from benchbook.readers.spreadsheet import Row, column_name
-from benchbook.readers.units import Amount, Unit
+from benchbook.units import Amount, Unit
 
 NO_LABEL = {"", "-", "–", "—", "n/a", "#n/a"}
 NO_NUMBER = NO_LABEL | {"--", "na", "n.a.", "nan", "null"}
@@ -80,21 +80,21 @@ def converted(
     for_bare = _heading_unit(heading) or _promised_unit(column_name(metric))
     if not for_bare and written:
         for_bare = _unit_in_name(heading, written)
-    if not for_bare and len({unit.size for unit in written}) == 1:
+    if not for_bare and len({unit.factor for unit in written}) == 1:
         for_bare = cells[0].amount.unit or (written[0] if cells[0].is_bound else None)
     numbers = []
     for cell in cells:
         number, scale = to_number(cell.amount.numeral, mark), cell.amount.multiplier
         unit = cell.amount.unit or for_bare
         if target and unit:
-            if unit.dimension != target.dimension:
+            if (factor := unit.factor_to(target)) is None:
                 raise BenchbookError(
                     f"{cell.text!r} under {metric} is in {unit.text}, "
                     f"which cannot be converted to {target.text}",
                     "Keep one kind of quantity in a column.",
                     line=cell.line,
                 )
-            scale *= unit.size / target.size
+            scale *= factor
         elif target and number and not cell.is_bound:
             raise BenchbookError(
                 f"{cell.text!r} under {metric} has no unit, but other cells have",
@@ -113,16 +113,16 @@ def _column_unit(name: str, heading: str, written: list[Unit]) -> Unit | None:
         # Plain numbers under a name that says their unit stay as they are.
         return _heading_unit(heading)
     first = written[0] if written else _heading_unit(heading)
-    return units.SECOND if first and first.dimension == "time" else first
+    return units.SECOND if first and first.base == "s" else first
 
 
 def _unit_in_name(heading: str, written: list[Unit]) -> Unit | None:
     """A name's ending is a unit only if the cells measure the same kind of thing."""
-    is_brief = all(unit.dimension == "time" and unit.size < 1 for unit in written)
+    is_brief = all(unit.base == "s" and unit.factor < 1 for unit in written)
     if is_brief and column_name(heading).endswith("_min"):
         return None  # Beside milliseconds, it is a minimum.
     named = units.units_in_name(heading, bits=bool(_BITS.search(written[0].text)))
-    return next((unit for unit in named if unit.dimension == written[0].dimension), None)
+    return next((unit for unit in named if unit.factor_to(written[0])), None)
 
 
 def _promised_unit(name: str) -> Unit | None:
@@ -135,7 +135,7 @@ def _heading_unit(heading: str) -> Unit | None:
     """`Speed (MB/s)` and `elapsed_us` have one; `Latency (avg)` and `latency_min` do not."""
     if bracketed := _BRACKETED.fullmatch(heading):
         unit = units.parse_unit(bracketed[2].strip())
-        known = unit and (unit.dimension in ("time", "bytes", "%") or "/" in unit.dimension)
+        known = unit and (unit.base in ("s", "bytes", "percent") or "/" in unit.base)
         return unit if known else None
     suffix = column_name(heading).rpartition("_")[2]
     return units.parse_unit(suffix) if suffix in _TIME_SUFFIXES else None

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.results import Metric, read_results
+from benchbook.sheets.results import Metric, read_results
 
 
 def read(text, decimal=None, **values):

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.prices import PRICES, PriceBook, bundled, bundled_names, read_price_book
+from benchbook.sheets.prices import PRICES, PriceBook, bundled, bundled_names, read_price_book
 
 HEADER = "item,charge,plan,price,above,currency,as_of\n"
 

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from benchbook import units
 from benchbook.errors import BenchbookError, listed, suggest
-from benchbook.readers import units
-from benchbook.readers.numerals import Mark, is_numeral, plain_numeral, settle_mark
-from benchbook.readers.result_cells import (
+from benchbook.numerals import Mark, is_numeral, plain_numeral, settle_mark
+from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
+from benchbook.sheets.cells import (
     NO_LABEL,
     NO_NUMBER,
     Cell,
@@ -18,8 +19,7 @@ from benchbook.readers.result_cells import (
     name_without_unit,
     spelled_out,
 )
-from benchbook.readers.result_rows import REMARKS, ResultRow, only_results
-from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
+from benchbook.sheets.rows import REMARKS, ResultRow, only_results
 
 Better = Literal["higher", "lower"]
 

@@ -12,12 +12,12 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 
 from benchbook.errors import BenchbookError, listed, suggest
+from benchbook.numerals import Mark, is_numeral, settle_mark, to_number
 from benchbook.readers import clocks
-from benchbook.readers.numerals import Mark, is_numeral, settle_mark, to_number
 from benchbook.readers.source import ReadOptions, Source
 from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
-from benchbook.readers.units import parse_amount
 from benchbook.schema.stored import LINE, Column, Table
+from benchbook.units import parse_amount
 
 CHARGES = ("hour", "gb_month", "iops_month", "mibps_month")
 PRICES = Table(

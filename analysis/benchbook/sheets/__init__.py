@@ -1,0 +1,1 @@
+"""Result tables and price books, as text or as workbooks."""
