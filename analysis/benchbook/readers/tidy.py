@@ -30,6 +30,7 @@ _QUERIES = {
         SELECT series, metric, legend, labels, unit, {_CLOCK}, value
         FROM series JOIN series_samples USING (series) ORDER BY series, series_samples.clock""",
     "server_settings": "FROM server_settings ORDER BY line",
+    "parameters": "FROM parameters ORDER BY line",
 }
 
 

@@ -1,4 +1,4 @@
-"""The table of server settings, and the one way into it."""
+"""The tables of settings, and the one way into that of a server's."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,7 +17,16 @@ SERVER_SETTINGS = Table(
         Column("declared", "BOOLEAN", "True if from a my.cnf, false if the server reported it"),
     ),
 )
-TABLES = (SERVER_SETTINGS,)
+PARAMETERS = Table(
+    "parameters",
+    "One row per setting in a short file of `key: value` or `key=value` lines",
+    (
+        LINE,
+        Column("name", "VARCHAR", "In lower case, with underscores"),
+        Column("value", "VARCHAR", f"As written, without quotes; {HIDDEN} if it may be a secret"),
+    ),
+)
+TABLES = (SERVER_SETTINGS, PARAMETERS)
 
 # Switches such as secure_auth have a secret's name, but nothing to hide.
 _HARMLESS = ("", "ON", "OFF")

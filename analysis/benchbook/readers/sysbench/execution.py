@@ -20,6 +20,7 @@ class Execution:
     line: int
     host: str | None
     command: Command | None
+    heading: list[str] = field(default_factory=list)
     number: int | None = None
     version: str | None = None
     has_options: bool = False
@@ -29,6 +30,7 @@ class Execution:
     """threads, rate, interval_s and warmup_time_s, where printed."""
     announced_workload: str | None = None
     test_options: dict[str, None] = field(default_factory=dict)
+    announced: dict[str, str] = field(default_factory=dict)
     block_kib: float | None = None
     merged_requests: bool = False
     fsync_all: bool = False
@@ -175,6 +177,8 @@ class Execution:
             "version": self.version,
             "workload": workload,
             "test_options": "; ".join(self.test_options) or None,
+            "announced": "\n".join(map("=".join, self.announced.items())) or None,
+            "heading": "\n".join(self.heading) or None,
             "script": command and command.script,
             "command": command and command.text,
             "threads": threads or (command and command.threads),

@@ -1,7 +1,9 @@
 """Follows one host's lines and tells where each execution begins and ends."""
 
 import re
+from collections import deque
 
+from benchbook.readers.settings.parameters import may_hold_secret
 from benchbook.readers.source import Source
 from benchbook.readers.sysbench import preamble
 from benchbook.readers.sysbench.commands import PendingCommand
@@ -21,6 +23,8 @@ from benchbook.readers.sysbench.summary import (
 from benchbook.redaction import redact
 
 LONGEST_MESSAGE = 500
+HEADING_LINES = 12
+LONGEST_HEADING_LINE = 160
 _STARTED = "Threads started!"
 _ROW_LIKE = re.compile(rf'{ROW_START}|^[0-9]+,[0-9]+,[0-9]+\.[0-9]+,|^"tps":')
 # As in a JSON list of lines, which Ansible prints.
@@ -48,6 +52,7 @@ class Log:
         self._command = PendingCommand()
         self._csv_summary = CsvSummary()
         self._prefix: re.Pattern[str] | None = None
+        self._heading: deque[str] = deque(maxlen=HEADING_LINES)
         self.execution = Execution(0, host, None)
 
     def take(self, item: Text | Stretch) -> None:
@@ -96,7 +101,11 @@ class Log:
         command = self._command.take()
         if not command and not current.version and not current.is_attempt:
             command = current.command
-        self.execution = Execution(line, self._host, command)
+        # A heading stands above the `prepare` too, where there is one.
+        above = [*(() if current.is_attempt else current.heading), *self._heading]
+        heading = [text for text in above[-HEADING_LINES:] if not may_hold_secret(text)]
+        self._heading.clear()
+        self.execution = Execution(line, self._host, command, heading)
         return self.execution
 
     def _take_rows(self, stretch: Stretch) -> None:
@@ -107,6 +116,7 @@ class Log:
         execution = self._begin(stretch.line, unless=continues)
         if not execution.started and not execution.intervals.count:
             execution.intervals.mark_hole()
+        self._heading.clear()
         execution.intervals.add(stretch)
         execution.sightings.add_rows(stretch.stamps, stretch.values[AT["t_s"]])
         self._results.stream_rows(execution)
@@ -127,6 +137,7 @@ class Log:
             summary = Summary(item.line, item.stamp, current.checkpoint_announced)
             current.checkpoint_announced = False
             current.summaries.append(summary)
+        self._heading.clear()
         summary.add(entry, item.text)
         return True
 
@@ -173,13 +184,17 @@ class Log:
                     item.line, unless=not current.started and not current.has_results
                 )
                 current.started = True
+                self._heading.clear()
                 current.sightings.add_start(item.stamp)
             case "checkpoint":
                 self._begin(item.line, unless=not current.final).checkpoint_announced = True
             case "fatal":
                 self._take_fatal(found[kind])
-            case _ if not current.has_results:
+            # 0.4 and 0.5 print the prime limit between the rows and the summary.
+            case _ if not current.has_results or (kind == "remark" and not current.summaries):
                 _announce(current, kind, found)
+                if (setting := preamble.SETTING.match(text)) and setting.lastgroup:
+                    current.announced[setting.lastgroup] = setting[setting.lastgroup]
                 if preamble.TEST_OPTION.match(text):
                     current.test_options[redact(text)[:LONGEST_MESSAGE]] = None
         return True
@@ -227,6 +242,8 @@ class Log:
             self._source.lose("this figure of a summary is not as sysbench prints it", line)
         else:
             self._source.skip(1, line)
+            if len(text) <= LONGEST_HEADING_LINE and any(map(str.isalnum, text)):
+                self._heading.append(text)
 
 
 def _announce(execution: Execution, kind: str, found: re.Match[str]) -> None:

@@ -46,7 +46,17 @@ _KINDS = (
 KIND = re.compile("|".join(_KINDS))
 # What an event of a built-in test is. Runs that differ in these did different work.
 TEST_OPTION = re.compile(
-    r"Prime numbers limit:|[Bb]lock size|Doing (?:random|sequential)|operation: |Extra file open"
+    r"Prime numbers limit:|Maximum prime number|[Bb]lock size|Doing (?:random|sequential)"
+    r"|operation: |Extra file open"
+)
+# Other settings, each named after the option that sets it.
+SETTING = re.compile(
+    r"(?P<file_num>[0-9]+) files, |(?P<file_total_size>[0-9.]+\w*) total file size"
+    r"|Using (?P<file_io_mode>[\w ]+) I/O mode|Read/Write ratio.*: (?P<file_rw_ratio>[0-9.]+)"
+    r"|Periodic FSYNC.* each (?P<file_fsync_freq>[0-9]+)"
+    r"|(?:scope|Memory scope type): (?P<memory_scope>\w+)"
+    r"|Thread yields per test: (?P<thread_yields>[0-9]+)"
+    r"|Using (?P<rand_type>\w+) distribution|Using (?P<tables>[0-9]+) test tables"
 )
 WORKLOADS = {
     "fileio": "fileio",

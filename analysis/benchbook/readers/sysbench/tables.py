@@ -51,6 +51,8 @@ EXECUTIONS = Table(
         Column("fatal_message", "VARCHAR", "The first of them, without secrets"),
         Column("summary_line", "INTEGER", "Line at which the final summary begins"),
         Column("summary_text", "VARCHAR", "The final summary as printed"),
+        Column("announced", "VARCHAR", "Other settings that it printed, as name=value lines"),
+        Column("heading", "VARCHAR", "The last lines of other text above it, without secrets"),
     ),
 )
 
