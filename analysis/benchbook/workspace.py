@@ -140,8 +140,10 @@ class Workspace:
 
         def derive(con: "DuckDBPyConnection") -> Iterable["Rows"]:
             from benchbook.runs.stored import derived_rows
+            from benchbook.samples.periods import runs_with_periods
 
-            return derived_rows(con, self._inputs_of(manifest, documents))
+            inputs = self._inputs_of(manifest, documents)
+            return derived_rows(runs_with_periods(con, inputs), inputs)
 
         alone = self.path.is_file() and self.manifest_path is None
         root = self.path if alone else self.folder / Path(manifest.root).expanduser()

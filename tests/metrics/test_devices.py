@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from benchbook.errors import BenchbookError
-from benchbook.metrics.basis import WHOLE_WINDOW
 from benchbook.metrics.devices import choose_devices
+from benchbook.samples.observations import WHOLE_WINDOW
 
 
 def chosen_with_findings(*runs, wanted=(), read=None):

@@ -18,7 +18,7 @@ from benchbook.collect.spans import Span
 from benchbook.config.model import PMM_SERVER
 from benchbook.errors import BenchbookError, listed
 from benchbook.files.names import MARKER
-from benchbook.runs.quantities.vocabulary import Stored
+from benchbook.samples.quantities.vocabulary import Stored
 
 _LONGEST_PIECE_S = 3600
 _SHORTEST_PIECE_S = 10

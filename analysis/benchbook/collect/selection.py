@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from benchbook.errors import BenchbookError
-from benchbook.runs.quantities.metric_names import METRICS
+from benchbook.samples.quantities.metric_names import METRICS
 
 _OF_A_SERVICE = ("mysql_", "pg_", "mongodb_", "proxysql_")
 

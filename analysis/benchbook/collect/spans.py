@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from benchbook.errors import BenchbookError, listed
-from benchbook.metrics.basis import Basis
 from benchbook.runs.clock import parse_start
+from benchbook.samples.observations import Observations
 
 # Two of PMM's slowest scrapes, so that every counter has a sample on either side of a run.
 MARGIN_S = 120
@@ -32,15 +32,15 @@ def given_span(start: str, end: str | None, timezone: str | None) -> Span:
     return Span(math.floor(start_s), math.ceil(end_s))
 
 
-def spans_of_runs(basis: Basis) -> tuple[list[Span], list[str]]:
+def spans_of_runs(observed: Observations) -> tuple[list[Span], list[str]]:
     """The spans, and a warning about the runs that they cannot be known to cover."""
-    facts, starts = basis.runs.facts, basis.alignment.starts
+    facts, starts = observed.runs.facts, observed.alignment.starts
     spans: list[Span] = []
     unplaced = []
     live = facts[(facts.status != "failed") & (facts.origin != "table")]
     for run_id, caption, duration_s in zip(live.index, live.caption, live.duration_s, strict=True):
         start = starts.get(run_id)
-        start_s = start.on_clock("utc", basis.manifest.timezone) if start else None
+        start_s = start.on_clock("utc", observed.manifest.timezone) if start else None
         if start_s is None or math.isnan(duration_s):
             unplaced.append(caption)
         else:
@@ -50,7 +50,7 @@ def spans_of_runs(basis: Basis) -> tuple[list[Span], list[str]]:
     if not unplaced:
         return _joined(spans), []
     cause = f"{len(unplaced)} of {len(live)} runs have no usable clock ({listed(unplaced, 2)})"
-    if basis.manifest.timezone is None and any(each.kind == "local" for each in starts.values()):
+    if observed.manifest.timezone is None and any(each.kind == "local" for each in starts.values()):
         remedy = "Their times have no zone: set `timezone` in study.yml"
     else:
         remedy = "Give them a `start` label in study.yml, or no series can be cut to them"

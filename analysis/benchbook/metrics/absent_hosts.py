@@ -7,21 +7,21 @@ import pandas as pd
 from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.basis import Basis
 from benchbook.runs import labels
+from benchbook.samples.observations import Observations
 
 
-def expected_hosts(basis: Basis, sources: pd.DataFrame) -> pd.Series:
+def expected_hosts(observed: Observations, sources: pd.DataFrame) -> pd.Series:
     """By run: the most database hosts that any run of its sweep has.
 
     They are counted, since two tools may know one machine by two names. An export may hold
     bystanders, so its hosts bind the other tools only if `hosts` lists them.
     """
-    manifest, facts = basis.manifest, basis.runs.facts
+    manifest, facts = observed.manifest, observed.runs.facts
     named = pd.Series(
         {
             run_id: sum(manifest.role_of(host) == DATABASE for host in hosts)
-            for run_id, hosts in basis.alignment.hosts.items()
+            for run_id, hosts in observed.alignment.hosts.items()
         },
         dtype="float64",
     )
@@ -31,15 +31,17 @@ def expected_hosts(basis: Basis, sources: pd.DataFrame) -> pd.Series:
     return most.reindex(facts.index).groupby(facts.sweep_id).transform("max")
 
 
-def withheld_sums(basis: Basis, sources: pd.DataFrame, totals: pd.DataFrame) -> list[Finding]:
+def withheld_sums(
+    observed: Observations, sources: pd.DataFrame, totals: pd.DataFrame
+) -> list[Finding]:
     """Names the hosts for want of which a run has no disk I/O or no CPU time."""
-    runs = basis.runs.used
+    runs = observed.runs.used
     sources = sources[(sources.host_role == DATABASE) & sources.run_id.isin(runs.index)]
     sweep_of = runs.sweep_id.to_dict()
     of_sweep: dict[int | None, set[str]] = defaultdict(set)
-    for run_id, hosts in (*_by_run(sources).items(), *basis.alignment.hosts.items()):
+    for run_id, hosts in (*_by_run(sources).items(), *observed.alignment.hosts.items()):
         of_sweep[sweep_of.get(run_id)] |= {
-            host for host in hosts if host and basis.manifest.role_of(host) == DATABASE
+            host for host in hosts if host and observed.manifest.role_of(host) == DATABASE
         }
     cases = defaultdict(list)
     for what, column in (("disk I/O", "write_kib_s"), ("CPU time", "busy_pct")):
@@ -60,18 +62,18 @@ def withheld_sums(basis: Basis, sources: pd.DataFrame, totals: pd.DataFrame) -> 
     ]
 
 
-def smaller_sums(basis: Basis, hosts: pd.DataFrame) -> list[Finding]:
+def smaller_sums(observed: Observations, hosts: pd.DataFrame) -> list[Finding]:
     """Sweeps that lack a declared host which others have. A smaller cluster looks the same."""
-    runs = basis.runs.used
+    runs = observed.runs.used
     rows = hosts[(hosts.host_role == DATABASE) & hosts.io_source.notna()].reset_index()
     counted = _by_run(rows[rows.run_id.isin(runs.index)])
     clusters = {frozenset(each) for each in counted.values()}
     absent_from = {
         own: {host for other in clusters if own < other for host in other - own}
-        & set(basis.manifest.hosts)
+        & set(observed.manifest.hosts)
         for own in clusters
     }
-    nodes = labels.numbers(basis.runs.labels, "nodes").to_dict()
+    nodes = labels.numbers(observed.runs.labels, "nodes").to_dict()
     cases = defaultdict(list)
     for run_id, own in counted.items():
         if (absent := absent_from[frozenset(own)]) and nodes.get(run_id) != len(own):

@@ -3,22 +3,24 @@
 import pandas as pd
 
 from benchbook.errors import listed
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.configurations import Configurations, per_transaction
 from benchbook.metrics.presentation import Answer, over
 from benchbook.metrics.resources import CPU_SHARES, Resources
 from benchbook.runs import labels
+from benchbook.samples.observations import Observations
 
 _WITH_INTERVALS = ("write_kib_per_txn", "read_kib_per_txn", "cpu_us_per_txn")
 
 
-def amplification(basis: Basis, configurations: Configurations, resources: Resources) -> Answer:
+def amplification(
+    observed: Observations, configurations: Configurations, resources: Resources
+) -> Answer:
     """The mean rate over the window divided by tps, summed over the database hosts.
 
     All that the host did counts, whichever process did it. Writes that a run leaves for later, as
     dirty pages or compaction debt, do not.
     """
-    config_id = basis.runs.used.config_id
+    config_id = observed.runs.used.config_id
     origin = resources.totals[["io_source", "device"]].reindex(config_id.index)
     intervals = [configurations.estimates.interval(name) for name in _WITH_INTERVALS]
     table = configurations.frame.join([_distinct(origin, [config_id]), *intervals])
@@ -29,8 +31,8 @@ def amplification(basis: Basis, configurations: Configurations, resources: Resou
     return Answer(_with_amplification(table, configurations))
 
 
-def hosts(basis: Basis, configurations: Configurations, resources: Resources) -> Answer:
-    runs = basis.runs.used[["config_id", "tps"]]
+def hosts(observed: Observations, configurations: Configurations, resources: Resources) -> Answer:
+    runs = observed.runs.used[["config_id", "tps"]]
     rows = resources.hosts.reset_index().join(runs, on="run_id", how="inner")
     by = [rows.config_id, rows.host]
     table = pd.concat(

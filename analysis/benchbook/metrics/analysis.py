@@ -10,7 +10,6 @@ from benchbook.config.model import Target
 from benchbook.findings import SEVERITIES, Code, Finding
 from benchbook.metrics import axes, inventory, samples
 from benchbook.metrics.amplification import amplification, hosts
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.checks.of_collectors import check_collectors
 from benchbook.metrics.checks.of_groups import check_groups
 from benchbook.metrics.checks.of_runs import check_runs
@@ -30,10 +29,11 @@ from benchbook.metrics.scalability import scalability
 from benchbook.metrics.timeline import Timeline
 from benchbook.metrics.variation import Variation, measure_variation
 from benchbook.metrics.verdicts import crossovers, verdicts
+from benchbook.samples.observations import Observations
 from benchbook.schema import catalog
 
 
-class Analysis(Basis):
+class Analysis(Observations):
     """A table's index is the run_id or config_id of each row, where rows have one."""
 
     def table(self, name: str, filters: Mapping[str, Any] | None = None) -> pd.DataFrame:

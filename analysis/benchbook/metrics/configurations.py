@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.presentation import over
 from benchbook.metrics.resources import Resources
 from benchbook.metrics.variation import Variation
 from benchbook.runs import labels
 from benchbook.runs.resolve import shared_labels
+from benchbook.samples.observations import Observations
 from benchbook.stats import Floats
 from benchbook.stats.intervals import BATCHES, Spread, batch_spread
 
@@ -80,19 +80,21 @@ class Configurations:
 
 
 def gather_configurations(
-    basis: Basis, variation: Variation, resources: Resources
+    observed: Observations, variation: Variation, resources: Resources
 ) -> Configurations:
-    runs = basis.runs.used
+    runs = observed.runs.used
     config_id = runs.config_id
-    values = run_values(basis, variation, resources).loc[runs.index]
+    values = run_values(observed, variation, resources).loc[runs.index]
     # Different ranks are different quantities.
     one_rank = runs.percentile.groupby(config_id).transform("nunique") <= 1
     values.loc[~one_rank, NEED_ONE_RANK] = np.nan
-    own = basis.runs.values.loc[runs.index].reindex(
-        columns=list({name: 0 for each in basis.inputs.results.values() for name in each.metrics})
+    own = observed.runs.values.loc[runs.index].reindex(
+        columns=list(
+            {name: 0 for each in observed.inputs.results.values() for name in each.metrics}
+        )
     )
     # The mean of only those repeats that finished would flatter. That of all is known to exceed.
-    exceeded = basis.runs.bounds.loc[runs.index].reindex(columns=own.columns)
+    exceeded = observed.runs.bounds.loc[runs.index].reindex(columns=own.columns)
     unfinished = exceeded.notna().groupby(config_id).transform("any").astype(bool)
     bounds = own.fillna(exceeded).where(unfinished).groupby(config_id).mean()
     for name in unfinished.columns.intersection(values.columns):
@@ -101,7 +103,7 @@ def gather_configurations(
     estimates.value.update(per_transaction(values, config_id))
     estimates.value.update(_waits(values, config_id))
 
-    typed = shared_labels(basis.runs.labels).loc[runs.index].groupby(config_id).first()
+    typed = shared_labels(observed.runs.labels).loc[runs.index].groupby(config_id).first()
     typed = typed.reindex(estimates.value.index)
     groups = runs.assign(
         percentile=runs.percentile.where(one_rank),
@@ -128,7 +130,7 @@ def gather_configurations(
         lowest_fifth_tps=groups.lowest_fifth_tps.min(),
         highest_fifth_tps=groups.highest_fifth_tps.max(),
     )
-    title = basis.inputs.title
+    title = observed.inputs.title
     frame["caption"] = labels.captions(typed.join(frame[["rate", "threads"]]), title)
     frame["sweep_caption"] = labels.captions(typed.join(frame[["rate"]]), title)
     frame = frame.join([estimates.value, estimates.interval("tps")])
@@ -136,7 +138,7 @@ def gather_configurations(
 
     tabulated = estimate(own.mask(unfinished), config_id, own * np.nan, own * np.nan)
     bounds = bounds.reindex(frame.index, columns=own.columns)
-    return Configurations(frame, typed, estimates, tabulated, bounds, basis.runs.conditions)
+    return Configurations(frame, typed, estimates, tabulated, bounds, observed.runs.conditions)
 
 
 def per_transaction(values: pd.DataFrame, by: pd.Series | list[pd.Series]) -> pd.DataFrame:
@@ -164,14 +166,14 @@ def _waits(values: pd.DataFrame, config_id: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(waits)
 
 
-def run_values(basis: Basis, variation: Variation, resources: Resources) -> pd.DataFrame:
+def run_values(observed: Observations, variation: Variation, resources: Resources) -> pd.DataFrame:
     used = resources.totals.select_dtypes("number").rename(columns=_DISK_COLUMNS)
-    values = basis.runs.facts[_OF_THE_LOG].join(variation.runs).join(used).astype("float64")
-    values.update(basis.runs.values.filter(list(_DISK_COLUMNS.values())))
+    values = observed.runs.facts[_OF_THE_LOG].join(variation.runs).join(used).astype("float64")
+    values.update(observed.runs.values.filter(list(_DISK_COLUMNS.values())))
     for name, (rate, factor) in PER_TRANSACTION.items():
         values[name] = factor * over(values[rate], values.tps)
     values["latency_follows_tps"] = (
-        basis.runs.facts.littles_law_ratio.notna() & ~basis.runs.facts.breaks_littles_law
+        observed.runs.facts.littles_law_ratio.notna() & ~observed.runs.facts.breaks_littles_law
     ).astype("float64")
     return values
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.findings import Code, Finding
-from benchbook.metrics.basis import WHOLE_WINDOW
 from benchbook.metrics.presentation import over
 from benchbook.metrics.readings import HOST_KEY, RATES
+from benchbook.samples.observations import WHOLE_WINDOW
 
 _DISK = (
     r"(?:(?:s|v|xv|h|das)d[a-z]+|fio[a-z]+|nvme\d+(?:c\d+)?n\d+"

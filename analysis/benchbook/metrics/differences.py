@@ -14,10 +14,10 @@ from benchbook import store
 from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.configurations import Configurations
 from benchbook.redaction import is_secret
 from benchbook.runs.ownership import Owners
+from benchbook.samples.observations import Observations
 
 VARIABLES, DECLARED, BANNER = "variables", "my.cnf (declared only)", "banner"
 # These differ from host to host or from moment to moment, whatever was tuned.
@@ -49,8 +49,10 @@ class Differences:
     findings: list[Finding]
 
 
-def differences(basis: Basis, configurations: Configurations, pairs: pd.DataFrame) -> Differences:
-    known = _settings_by_run(basis) | {BANNER: _banners_by_run(basis)} if len(pairs) else {}
+def differences(
+    observed: Observations, configurations: Configurations, pairs: pd.DataFrame
+) -> Differences:
+    known = _settings_by_run(observed) | {BANNER: _banners_by_run(observed)} if len(pairs) else {}
     run_ids = configurations.frame.run_ids
     rows = []
     sentences = []
@@ -96,14 +98,14 @@ def _both_report(
     return all(_of_config(known[VARIABLES], run_ids[each]) for each in config_ids)
 
 
-def _settings_by_run(basis: Basis) -> dict[str, dict[int, Settings]]:
+def _settings_by_run(observed: Observations) -> dict[str, dict[int, Settings]]:
     """A file serves the logs beside it that are named most like it, or all the logs below it."""
-    with store.connect(basis.store_path) as con:
+    with store.connect(observed.store_path) as con:
         files = con.execute("""
             SELECT path, declared, list(name ORDER BY line), list(value ORDER BY line)
             FROM server_settings JOIN files USING (file_id) GROUP BY ALL ORDER BY path
         """).fetchall()
-    owners = Owners(basis.runs.executions.path)
+    owners = Owners(observed.runs.executions.path)
     offers: dict[tuple[str, str], list[tuple[Any, Settings]]] = defaultdict(list)
     for path, declared, names, values in files:
         settings = {n: v for n, v in zip(names, values, strict=True) if not _is_noise(n)}
@@ -117,7 +119,7 @@ def _settings_by_run(basis: Basis) -> dict[str, dict[int, Settings]]:
             offers[DECLARED if declared else VARIABLES, log].append((nearness, settings))
     known: dict[str, dict[int, Settings]] = {VARIABLES: {}, DECLARED: {}}
     for origin, of_run in known.items():
-        for run_id, log in zip(basis.runs.facts.index, basis.runs.facts.path, strict=True):
+        for run_id, log in zip(observed.runs.facts.index, observed.runs.facts.path, strict=True):
             if offered := offers.get((origin, log)):
                 best = max(nearness for nearness, _ in offered)
                 of_run[run_id] = _merged([each for nearness, each in offered if nearness == best])
@@ -129,16 +131,16 @@ def _is_noise(name: str) -> bool:
     return bool(_NOISE.fullmatch(name)) or is_secret(name)
 
 
-def _banners_by_run(basis: Basis) -> dict[int, Settings]:
-    with store.connect(basis.store_path) as con:
-        con.register("placements", basis.alignment.placements)
+def _banners_by_run(observed: Observations) -> dict[int, Settings]:
+    with store.connect(observed.store_path) as con:
+        con.register("placements", observed.alignment.placements)
         rows = con.execute("""
             SELECT run_id, placements.host, kernel, architecture, cpus::VARCHAR
             FROM placements JOIN captures USING (file_id, capture) WHERE placements.host IS NOT NULL
         """).fetchall()
     found: dict[int, list[Settings]] = defaultdict(list)
     for run_id, *facts in rows:
-        if basis.manifest.role_of(facts[0]) == DATABASE:
+        if observed.manifest.role_of(facts[0]) == DATABASE:
             named = zip(("host", "kernel", "architecture", "cpus"), facts, strict=True)
             found[run_id].append({name: value for name, value in named if value})
     return {run_id: _merged(each) for run_id, each in found.items()}

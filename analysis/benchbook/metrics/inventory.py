@@ -4,25 +4,25 @@ import pandas as pd
 
 from benchbook import store
 from benchbook.findings import Code, Finding
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.configurations import run_values, within_run_spread
 from benchbook.metrics.presentation import Answer
 from benchbook.metrics.resources import Resources
 from benchbook.metrics.variation import Variation
 from benchbook.runs.labels import natural_key
+from benchbook.samples.observations import Observations
 from benchbook.stats.intervals import Spread
 
 _TROUBLE = {"failed": Code.FILE_FAILED, "partly read": Code.FILE_PARTLY_READ}
 
 
-def files(basis: Basis) -> Answer:
-    with store.connect(basis.store_path) as con:
+def files(observed: Observations) -> Answer:
+    with store.connect(observed.store_path) as con:
         frame = con.execute("""
             SELECT * REPLACE (nullif(concat_ws(' ', reason, notes), '') AS reason) FROM files
         """).df()
     frame = frame.astype({"kind": "str", "reason": "str"}).set_index("path", drop=False)
     frame = frame.loc[sorted(frame.index, key=natural_key)]
-    for path, results in basis.inputs.results.items():
+    for path, results in observed.inputs.results.items():
         if path in frame.index:
             notes = " ".join(results.notes) or None
             frame.loc[path, ["kind", "status", "reason"]] = ["measurements", "read", notes]
@@ -35,20 +35,20 @@ def files(basis: Basis) -> Answer:
     ]
     findings += [
         Finding(Code.RULE_UNUSED, "study.yml", f"No file matches {pattern!r} under `ignore`.")
-        for pattern in basis.manifest.ignore
+        for pattern in observed.manifest.ignore
         if pattern not in set(frame.ignored_by)
     ]
     return Answer(frame, findings)
 
 
-def runs(basis: Basis, variation: Variation, resources: Resources) -> Answer:
-    facts = basis.runs.facts
+def runs(observed: Observations, variation: Variation, resources: Resources) -> Answer:
+    facts = observed.runs.facts
     error, freedom = within_run_spread(
-        run_values(basis, variation, resources), variation, resources
+        run_values(observed, variation, resources), variation, resources
     )
     half = Spread(error.tps.to_numpy(), freedom.tps.to_numpy()).half_width()
     table = facts.join(resources.totals[["io_source", "collector_coverage"]])
-    leads = basis.alignment.placements.groupby(["run_id", "collector"]).lead_s.max()
+    leads = observed.alignment.placements.groupby(["run_id", "collector"]).lead_s.max()
     sources = pd.MultiIndex.from_arrays([table.index, table.io_source])
     table = table.assign(
         run_id=facts.index,
@@ -63,8 +63,8 @@ def runs(basis: Basis, variation: Variation, resources: Resources) -> Answer:
     return Answer(table)
 
 
-def collectors(basis: Basis, resources: Resources) -> Answer:
-    placed = basis.alignment.placements.fillna({"host": ""})
+def collectors(observed: Observations, resources: Resources) -> Answer:
+    placed = observed.alignment.placements.fillna({"host": ""})
     exported = placed.collector == "pmm"
     coverage = resources.sources[["run_id", "collector", "host", "coverage"]]
     table = pd.concat(
@@ -81,5 +81,5 @@ def collectors(basis: Basis, resources: Resources) -> Answer:
     )
     table = table.sort_values(["run_id", "collector", "host"])
     table["host"] = table.host.mask(table.host == "")
-    table = table.join(basis.runs.facts.threads, on="run_id")
+    table = table.join(observed.runs.facts.threads, on="run_id")
     return Answer(table.set_index("run_id", drop=False).rename_axis(None))

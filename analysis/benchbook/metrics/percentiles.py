@@ -5,23 +5,23 @@ from collections.abc import Sequence
 import pandas as pd
 
 from benchbook.errors import BenchbookError
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer
+from benchbook.samples.observations import Observations
 
 RANKS = (50.0, 90.0, 95.0, 99.0, 99.9)
 
 
 def percentiles(
-    basis: Basis, configurations: Configurations, ranks: Sequence[float] = RANKS
+    observed: Observations, configurations: Configurations, ranks: Sequence[float] = RANKS
 ) -> Answer:
     """The lowest bucket at or below which that share of the events lie. Includes the warm-up."""
     if not all(0 < rank <= 100 for rank in ranks):
         raise BenchbookError(
             f"the ranks {list(ranks)} are not all percentiles", "Give 0 < rank <= 100."
         )
-    with basis.connect() as con:
-        con.register("used", basis.runs.used[["file_id", "execution", "config_id"]])
+    with observed.connect() as con:
+        con.register("used", observed.runs.used[["file_id", "execution", "config_id"]])
         con.register("ranks", pd.DataFrame({"percentile": ranks}, dtype="float64"))
         frame = con.execute("""
             WITH counts AS (FROM used JOIN histograms USING (file_id, execution)),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook.metrics.basis import BATCH_SQL, WHOLE_WINDOW, Basis
-from benchbook.runs.exports import HOST_QUANTITIES, register_quantities
+from benchbook.samples.exports import HOST_QUANTITIES, register_quantities
+from benchbook.samples.observations import BATCH_SQL, WHOLE_WINDOW, Observations
 
 RATES = ("read_kib_s", "write_kib_s", "reads_s", "writes_s")
 HOST_KEY = ["run_id", "collector", "host"]
@@ -41,9 +41,9 @@ class Readings:
     """Exported series that claim the same quantity with other values, and are left out."""
 
 
-def take_readings(basis: Basis) -> Readings:
-    with basis.connect() as con:
-        register_placed(con, basis)
+def take_readings(observed: Observations) -> Readings:
+    with observed.connect() as con:
+        register_placed(con, observed)
         con.execute(f"""
             CREATE TEMP VIEW window_reports AS
             SELECT *, {BATCH_SQL} AS batch FROM placed_reports
@@ -69,19 +69,19 @@ def take_readings(basis: Basis) -> Readings:
 
 
 def register_placed(
-    con: DuckDBPyConnection, basis: Basis, whole_runs: Sequence[int] | None = None
+    con: DuckDBPyConnection, observed: Observations, whole_runs: Sequence[int] | None = None
 ) -> None:
     """Creates the views `placed_reports` and `placed_points`: samples with their run and t_s.
 
     They hold at least the windows of all runs, or else the whole of the runs given.
     """
-    placements = basis.alignment.placements.join(basis.runs.facts.duration_s, on="run_id")
+    placements = observed.alignment.placements.join(observed.runs.facts.duration_s, on="run_id")
     first, last = "window_start_s", "window_end_s"
     if whole_runs is not None:
         placements = placements[placements.run_id.isin(whole_runs)]
         first, last = "0", "duration_s"
     con.register("placements", placements)
-    register_quantities(con, basis.quantities)
+    register_quantities(con, observed.quantities)
     con.execute(f"""
         CREATE TEMP TABLE stretches AS
         SELECT run_id, collector, coalesce(host, '') AS host, file_id, capture, stamped, scale,
@@ -92,7 +92,7 @@ def register_placed(
                ) AS bucket
         FROM placements JOIN windows USING (run_id)
     """)
-    reports = basis.alignment.clocks.register(con)
+    reports = observed.alignment.clocks.register(con)
     joins = [
         f"""SELECT stretches.* EXCLUDE (file_id, capture), reports.*,
                    round({position} * scale - shift, 6) AS t_s

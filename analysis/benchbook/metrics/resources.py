@@ -10,10 +10,10 @@ from benchbook import store
 from benchbook.config.model import DATABASE
 from benchbook.findings import Finding
 from benchbook.metrics.absent_hosts import expected_hosts
-from benchbook.metrics.basis import WHOLE_WINDOW, Basis
 from benchbook.metrics.devices import added_up, choose_devices, written_to_disks
 from benchbook.metrics.readings import HOST_KEY, RATES, Readings, take_readings
 from benchbook.runs import labels
+from benchbook.samples.observations import WHOLE_WINDOW, Observations
 
 IO_SOURCES = ("iostat", "pmm", "vmstat", "dstat")
 # Finest first: vmstat and dstat round to whole percents.
@@ -43,18 +43,18 @@ class Resources:
     findings: list[Finding]
 
 
-def measure_resources(basis: Basis) -> Resources:
-    manifest = basis.manifest
-    readings = take_readings(basis)
+def measure_resources(observed: Observations) -> Resources:
+    manifest = observed.manifest
+    readings = take_readings(observed)
     on_databases = readings.devices.host.map(manifest.role_of) == DATABASE
-    facts = basis.runs.facts
+    facts = observed.runs.facts
     sweeps = facts.sweep_id
     chosen, findings = choose_devices(readings.devices[on_databases], manifest.device, sweeps)
     chosen = pd.concat([chosen, choose_devices(readings.devices[~on_databases], [], sweeps)[0]])
     frame = _with_disks(readings, chosen)
     frame["host_role"] = [manifest.role_of(host) for host in frame.host]
     frame["busy_pct"] = frame.cpu_user_pct + frame.cpu_system_pct
-    frame["busy_cpus"] = (frame.busy_pct / 100 * _cpus(basis, frame)).mask(_is_too_coarse(frame))
+    frame["busy_cpus"] = (frame.busy_pct / 100 * _cpus(observed, frame)).mask(_is_too_coarse(frame))
     frame["swap_kib_s"] = frame.swap_in_kib_s + frame.swap_out_kib_s
     window_s = frame.run_id.map(facts.window_end_s - facts.window_start_s)
     cpu_covered_s = frame.cpu_covered_s.fillna(frame.covered_s)
@@ -62,7 +62,7 @@ def measure_resources(basis: Basis) -> Resources:
     frame["coverage"] = (frame.disk_covered_s / window_s).clip(upper=1).fillna(frame.cpu_coverage)
     frame["sweep_id"] = frame.run_id.map(sweeps)
 
-    expected = expected_hosts(basis, _whole(frame))
+    expected = expected_hosts(observed, _whole(frame))
     named = () if manifest.io_source == "auto" else (manifest.io_source,)
     io = _from_one_source(
         frame, ["write_kib_s", "read_kib_s", "util_pct"], named or IO_SOURCES, expected
@@ -102,14 +102,14 @@ def _with_disks(readings: Readings, chosen: pd.DataFrame) -> pd.DataFrame:
     return frame.join(of_hosts, on=HOST_KEY)
 
 
-def _cpus(basis: Basis, frame: pd.DataFrame) -> pd.Series:
+def _cpus(observed: Observations, frame: pd.DataFrame) -> pd.Series:
     """From the host's banner or export; for a database also from `cpus` or the instance's size."""
-    with store.connect(basis.store_path) as con:
+    with store.connect(observed.store_path) as con:
         banners = con.execute("SELECT file_id, capture, cpus::DOUBLE AS cpus FROM captures").df()
-    placed = basis.alignment.placements.merge(banners).fillna({"host": ""})
+    placed = observed.alignment.placements.merge(banners).fillna({"host": ""})
     counts = pd.concat([placed, _whole(frame)]).groupby(["run_id", "host"]).cpus.max()
     measured = frame[["run_id", "host"]].join(counts, on=["run_id", "host"]).cpus
-    typed = basis.runs.labels
+    typed = observed.runs.labels
     stated = labels.numbers(typed, "cpus")
     if "instance" in typed:
         stated = stated.fillna(typed.instance.map(_ec2_cpus).astype("float64"))

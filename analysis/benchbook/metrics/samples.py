@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.readings import POSSIBLE_DISK, POSSIBLE_HOST, register_placed
 from benchbook.metrics.resources import CPU_SHARES, Resources
+from benchbook.samples.observations import Observations
 
 _IO = {"read_kib_s": "sum", "write_kib_s": "sum", "queue": "sum", "util_pct": "max"}
 
 
-def interval_samples(basis: Basis, run_ids: Sequence[int]) -> pd.DataFrame:
-    with basis.connect() as con:
+def interval_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataFrame:
+    with observed.connect() as con:
         con.register("wanted", pd.DataFrame({"run_id": run_ids}, dtype="int64"))
         return con.execute("""
             SELECT run_id, t_s, length_s,
@@ -23,7 +23,9 @@ def interval_samples(basis: Basis, run_ids: Sequence[int]) -> pd.DataFrame:
         """).df()
 
 
-def resource_samples(basis: Basis, resources: Resources, run_ids: Sequence[int]) -> pd.DataFrame:
+def resource_samples(
+    observed: Observations, resources: Resources, run_ids: Sequence[int]
+) -> pd.DataFrame:
     """By run, host and t_s, from the sources and devices that the tables use.
 
     Disk and CPU may come from two collectors, whose rows then alternate.
@@ -34,13 +36,13 @@ def resource_samples(basis: Basis, resources: Resources, run_ids: Sequence[int])
         f"{_IO.get(name, 'avg')}(value) FILTER (quantity = '{name}') AS {name}"
         for name in (*_IO, *CPU_SHARES)
     )
-    with basis.connect() as con:
-        register_placed(con, basis, run_ids)
+    with observed.connect() as con:
+        register_placed(con, observed, run_ids)
         con.register(
             "chosen", resources.hosts[["io_source", "cpu_source"]].astype("str").reset_index()
         )
         con.register("counted", resources.devices[["run_id", "collector", "host", "device"]])
-        con.register("durations", basis.runs.facts.duration_s.reset_index())
+        con.register("durations", observed.runs.facts.duration_s.reset_index())
         return con.execute(f"""
             WITH reported AS (
                 FROM placed_reports JOIN chosen USING (run_id, host) WHERE {POSSIBLE_HOST}

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.presentation import over
+from benchbook.samples.observations import Observations
 from benchbook.stats.steady import STALL_SHARE
 
 TPS_RANKS = (1, 5, 25, 50, 75, 95, 99)
@@ -23,9 +23,9 @@ class Variation:
     stalls: pd.DataFrame
 
 
-def measure_variation(basis: Basis) -> Variation:
+def measure_variation(observed: Observations) -> Variation:
     quantiles = ", ".join(f"tps_at[{n}] AS tps_p{rank}" for n, rank in enumerate(TPS_RANKS, 1))
-    with basis.connect() as con:
+    with observed.connect() as con:
         con.execute(f"""
             CREATE TEMP TABLE spread AS
             SELECT run_id, samples, tps_cv, {quantiles},

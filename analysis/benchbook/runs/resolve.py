@@ -1,6 +1,5 @@
 """Gathers a study's runs from logs, result tables and periods, and groups them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -15,8 +14,6 @@ from benchbook.runs.clock import parse_start
 from benchbook.runs.conditions import conditions_of
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.intervals import register_intervals
-from benchbook.runs.periods import PERIOD_INTERVALS, period_runs
-from benchbook.runs.quantities import Quantities
 from benchbook.runs.record import Record
 from benchbook.runs.selection import kept_by_where, select_runs
 from benchbook.runs.tabulated import tabulated_runs
@@ -77,16 +74,12 @@ def read_executions(con: DuckDBPyConnection) -> pd.DataFrame:
 
 
 def resolve_runs(
-    con: DuckDBPyConnection, inputs: Inputs, quantities: Callable[[], Quantities]
+    con: DuckDBPyConnection, inputs: Inputs, periods: list[Record], period_intervals: pa.Table
 ) -> Runs:
     manifest = inputs.manifest
     executions = read_executions(con)
     records, findings = select_runs(executions, manifest)
-    records += tabulated_runs(inputs)
-    period_intervals = PERIOD_INTERVALS.empty_table()
-    if manifest.periods:
-        periods, period_intervals = period_runs(manifest, quantities())
-        records += periods
+    records += tabulated_runs(inputs) + periods
     for record in records:
         _check_and_apply_labels(record)
 

@@ -1,15 +1,11 @@
 """The resolved runs and the prices as the store keeps them, for use from plain DuckDB."""
 
-from functools import partial
-
 import pandas as pd
-from duckdb import DuckDBPyConnection
 
 from benchbook.readers.source import Rows
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.labels import spell
-from benchbook.runs.quantities import load_quantities
-from benchbook.runs.resolve import resolve_runs
+from benchbook.runs.resolve import Runs
 from benchbook.schema import catalog
 from benchbook.schema.stored import Column, Table
 from benchbook.sheets.prices import PRICES
@@ -53,8 +49,7 @@ RUN_LABELS = Table(
 TABLES = (RESOLVED_RUNS, RUN_LABELS, PRICES)
 
 
-def derived_rows(con: DuckDBPyConnection, inputs: Inputs) -> list[Rows]:
-    runs = resolve_runs(con, inputs, partial(load_quantities, con, inputs.manifest))
+def derived_rows(runs: Runs, inputs: Inputs) -> list[Rows]:
     facts = runs.facts.reset_index()
     labelled = [
         {"run_id": run_id, "label": name, "value": spell(value)}

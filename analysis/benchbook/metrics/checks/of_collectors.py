@@ -9,10 +9,10 @@ from benchbook.config.model import DATABASE
 from benchbook.errors import listed, suggest
 from benchbook.findings import Code, Finding
 from benchbook.metrics.absent_hosts import smaller_sums, withheld_sums
-from benchbook.metrics.basis import WHOLE_WINDOW, Basis
 from benchbook.metrics.limits import CPU_FULL_PCT
 from benchbook.metrics.presentation import figure
 from benchbook.metrics.resources import LEAST_ROUNDED_CPU_PCT, Resources
+from benchbook.samples.observations import WHOLE_WINDOW, Observations
 
 LEAST_COVERAGE = 0.95
 NOTABLE_LEAD_S = 10
@@ -26,9 +26,9 @@ STEAL_PCT = 5
 Doubts = Iterator[tuple[int, Code, str]]
 
 
-def check_collectors(basis: Basis, resources: Resources) -> list[Finding]:
-    runs = basis.runs.used
-    relied_on = _relied_on(basis, resources)
+def check_collectors(observed: Observations, resources: Resources) -> list[Finding]:
+    runs = observed.runs.used
+    relied_on = _relied_on(observed, resources)
     doubts = [
         *_timing(relied_on, runs),
         *_values(resources),
@@ -40,12 +40,12 @@ def check_collectors(basis: Basis, resources: Resources) -> list[Finding]:
         for run_id, code, message in doubts
         if run_id in runs.index
     ]
-    return list(dict.fromkeys(findings)) + _of_the_study(basis, resources)
+    return list(dict.fromkeys(findings)) + _of_the_study(observed, resources)
 
 
-def _relied_on(basis: Basis, resources: Resources) -> pd.DataFrame:
+def _relied_on(observed: Observations, resources: Resources) -> pd.DataFrame:
     """The placements that the tables use, or would if they reached into the window."""
-    placed = basis.alignment.placements
+    placed = observed.alignment.placements
     key = ["run_id", "collector"]
     hosts = resources.hosts.reset_index()
     used = pd.concat(
@@ -170,14 +170,14 @@ def _hosts(resources: Resources) -> Doubts:
             )
 
 
-def _of_the_study(basis: Basis, resources: Resources) -> list[Finding]:
+def _of_the_study(observed: Observations, resources: Resources) -> list[Finding]:
     """What holds for many runs alike is said once."""
-    manifest = basis.manifest
-    runs = basis.runs.used
+    manifest = observed.manifest
+    runs = observed.runs.used
     runs = runs[runs.origin != "table"]
     totals = resources.totals.reindex(runs.index)
     seen = set(resources.sources.host) | {
-        host for hosts in basis.alignment.hosts.values() for host in hosts
+        host for hosts in observed.alignment.hosts.values() for host in hosts
     }
     findings = [
         Finding(
@@ -194,8 +194,8 @@ def _of_the_study(basis: Basis, resources: Resources) -> list[Finding]:
         findings.append(
             Finding(Code.HOSTS_SUMMED, listed(names, 6), "Their I/O and CPU time are added up.")
         )
-    findings += withheld_sums(basis, resources.sources, resources.totals)
-    findings += smaller_sums(basis, resources.hosts)
+    findings += withheld_sums(observed, resources.sources, resources.totals)
+    findings += smaller_sums(observed, resources.hosts)
 
     source = "collector" if manifest.io_source == "auto" else manifest.io_source
     no_count = totals.busy_pct.notna() & totals.busy_cpus.isna()

@@ -3,20 +3,20 @@
 from functools import cached_property
 
 from benchbook.findings import Finding
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.presentation import Answer
 from benchbook.metrics.timeline.dips import DipTables, dips
 from benchbook.metrics.timeline.events import events
 from benchbook.metrics.timeline.replication import replication
 from benchbook.metrics.timeline.series import AllSeries
-from benchbook.runs.periods import partly_covered
+from benchbook.samples.observations import Observations
+from benchbook.samples.periods import partly_covered
 
 
 class Timeline:
     """Beside the catalog's columns, each frame has `series_id` and times on that series' clock."""
 
-    def __init__(self, basis: Basis) -> None:
-        self.series = AllSeries(basis)
+    def __init__(self, observed: Observations) -> None:
+        self.series = AllSeries(observed)
 
     @cached_property
     def dips(self) -> DipTables:
@@ -32,7 +32,7 @@ class Timeline:
 
     @property
     def findings(self) -> list[Finding]:
-        runs = self.series.basis.runs
+        runs = self.series.observed.runs
         return [
             *partly_covered(runs.facts, runs.period_intervals),
             *self.dips.findings,

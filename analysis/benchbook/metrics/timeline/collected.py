@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.devices import NO_DISK, NOTICEABLE_SHARE, layer_of
 from benchbook.metrics.readings import POSSIBLE_DISK, POSSIBLE_HOST
 from benchbook.metrics.timeline.wording import COUNTED, WALL_CLOCKS
-from benchbook.runs.captures import Capture, read_captures
-from benchbook.runs.clock_changes import Clocks
 from benchbook.runs.intervals import arrays_by_key
-from benchbook.runs.quantities import UNITS
+from benchbook.samples.captures import Capture, read_captures
+from benchbook.samples.clock_changes import Clocks
+from benchbook.samples.observations import Observations
+from benchbook.samples.quantities import UNITS
 from benchbook.stats.trace import Trace
 
 _OF_DISK = ("read_kib_s", "write_kib_s", "total_kib_s", "util_pct")
@@ -34,12 +34,12 @@ def busiest_devices(traffic: dict[str, float], wanted: list[str]) -> list[str]:
     return [name for name in busy if layer_of(name) == layer][: None if least else 1]
 
 
-def collected_series(basis: Basis, con: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
-    stated_s = basis.manifest.collector_interval
-    captures = [each.every(stated_s) for each in read_captures(con, basis.alignment.clocks)]
+def collected_series(observed: Observations, con: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
+    stated_s = observed.manifest.collector_interval
+    captures = [each.every(stated_s) for each in read_captures(con, observed.alignment.clocks)]
     of_host, of_disks = _counts(con, "reports", _OF_HOST), _counts(con, "disk_samples", _OF_DISK)
     placed = defaultdict(list)
-    for row in basis.alignment.placements.itertuples():
+    for row in observed.alignment.placements.itertuples():
         placed[row.file_id, row.capture].append(row)
     in_file = Counter(capture.file_id for capture in captures)
     for capture in captures:
@@ -49,7 +49,7 @@ def collected_series(basis: Basis, con: DuckDBPyConnection) -> Iterator[dict[str
         host = next((each for each in reversed(hosts) if isinstance(each, str)), None)
         disks = of_disks.get(key, {})
         traffic = {device: amount for device, (amount, _) in disks.items()}
-        busiest = busiest_devices(traffic, basis.manifest.device)
+        busiest = busiest_devices(traffic, observed.manifest.device)
         columns: dict[str | None, list[str]] = {name: disks[name][1] for name in busiest}
         columns[None] = [
             name
@@ -57,7 +57,7 @@ def collected_series(basis: Basis, con: DuckDBPyConnection) -> Iterator[dict[str
             if name.startswith("cpu") or not disks
         ]
         origin = capture.path + (f" #{capture.capture}" if in_file[capture.file_id] > 1 else "")
-        shared = _timing(basis, capture, placements) | {
+        shared = _timing(observed, capture, placements) | {
             "source": capture.collector,
             "host": host,
             "path": capture.path,
@@ -136,17 +136,17 @@ def _counts(
     return found
 
 
-def _timing(basis: Basis, capture: Capture, placements: list[Any]) -> dict[str, Any]:
+def _timing(observed: Observations, capture: Capture, placements: list[Any]) -> dict[str, Any]:
     """A sample lies at `position * scale + offset_s` on the best clock that is known."""
     stamped = capture.span_s is not None
-    step_s = capture.interval_s or basis.manifest.collector_interval
+    step_s = capture.interval_s or observed.manifest.collector_interval
     start = capture.start
     if start and start.kind in WALL_CLOCKS and step_s:
         clock, offset_s = start.kind, 0.0 if stamped else start.seconds
     elif placements:
         first = min(placements, key=lambda each: each.shift)
         step_s = first.interval_s
-        began = basis.alignment.starts.get(first.run_id)
+        began = observed.alignment.starts.get(first.run_id)
         clock, zero_s = began[::-1] if began and began.kind in WALL_CLOCKS else ("relative", 0.0)
         offset_s = zero_s - first.shift
     else:

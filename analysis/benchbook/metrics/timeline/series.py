@@ -12,11 +12,11 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from benchbook import store
-from benchbook.metrics.basis import Basis
 from benchbook.metrics.timeline.collected import collected_series, collected_traces
 from benchbook.metrics.timeline.wording import COUNTED, WALL_CLOCKS, moment
 from benchbook.runs.intervals import arrays_by_key
-from benchbook.runs.periods import find_series, first_stamps, matching_series
+from benchbook.samples.observations import Observations
+from benchbook.samples.periods import find_series, first_stamps, matching_series
 from benchbook.stats.trace import Trace
 from benchbook.store import engine
 
@@ -35,9 +35,9 @@ _TYPES = {
 class AllSeries:
     """Samples are read when first asked for, so that a large study costs only what is used."""
 
-    def __init__(self, basis: Basis) -> None:
-        self.basis = basis
-        self.manifest = basis.manifest
+    def __init__(self, observed: Observations) -> None:
+        self.observed = observed
+        self.manifest = observed.manifest
         self._traces: dict[int, Trace] = {}
 
     @cached_property
@@ -47,12 +47,12 @@ class AllSeries:
         `run_id` is set where the series serves one run alone. `part` is its capture, or its number
         among the exported quantities.
         """
-        alignment = self.basis.alignment
-        with self.basis.connect() as con:
+        alignment = self.observed.alignment
+        with self.observed.connect() as con:
             rows = [
                 *self._of_runs(con, alignment.starts),
                 *self._exported(con),
-                *collected_series(self.basis, con),
+                *collected_series(self.observed, con),
             ]
         frame = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
         repeat = frame.groupby("series").cumcount()
@@ -68,14 +68,14 @@ class AllSeries:
 
     @property
     def has_exports(self) -> bool:
-        return len(self.basis.quantities.series) > 0
+        return len(self.observed.quantities.series) > 0
 
     def all_belong_to_runs(self) -> bool:
         """Whether every series is one run's own. This is far quicker to tell than to list them."""
-        placed = self.basis.alignment.placements
+        placed = self.observed.alignment.placements
         if self.has_exports or placed.duplicated(["file_id", "capture"]).any():
             return False
-        with store.connect(self.basis.store_path) as con:
+        with store.connect(self.observed.store_path) as con:
             return engine.count(con, "SELECT count(*) FROM captures") == len(placed)
 
     def table(self) -> pd.DataFrame:
@@ -157,12 +157,12 @@ class AllSeries:
     @cached_property
     def logged(self) -> pd.DataFrame:
         """The runs that sysbench made."""
-        facts = self.basis.runs.facts
+        facts = self.observed.runs.facts
         return facts[(facts.origin == "log") & (facts.status != "failed")]
 
     @cached_property
     def _clocked(self) -> dict[str, pd.DataFrame]:
-        starts, frames = self.basis.alignment.starts, {}
+        starts, frames = self.observed.alignment.starts, {}
         for kind in WALL_CLOCKS:
             start_s = pd.Series(
                 {run: at.on_clock(kind, self.manifest.timezone) for run, at in starts.items()},
@@ -176,8 +176,8 @@ class AllSeries:
     @cached_property
     def _placed(self) -> dict[tuple[Any, ...], dict[int, float]]:
         """Each capture's or export's shift against each run."""
-        placements = self.basis.alignment.placements
-        with self.basis.connect() as con:
+        placements = self.observed.alignment.placements
+        with self.observed.connect() as con:
             clocks = dict(
                 con.execute("SELECT file_id, min(clock_kind) FROM series GROUP BY 1").fetchall()
             )
@@ -226,9 +226,9 @@ class AllSeries:
 
     def _exported(self, con: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
         path_of = dict(con.execute("SELECT file_id, path FROM files").fetchall())
-        file_ids = self.basis.quantities.samples["file_id"].to_numpy()
-        first_s = first_stamps(self.basis.quantities)
-        for each in self.basis.quantities.series.to_pylist():
+        file_ids = self.observed.quantities.samples["file_id"].to_numpy()
+        first_s = first_stamps(self.observed.quantities)
+        for each in self.observed.quantities.series.to_pylist():
             where = self._exported_slices.get(each["series_id"])
             if where is None or each["quantity"] == "cpus":
                 continue
@@ -256,13 +256,13 @@ class AllSeries:
 
     @cached_property
     def _exported_samples(self) -> Trace:
-        samples = self.basis.quantities.samples
+        samples = self.observed.quantities.samples
         end_s, length_s, value = (samples[name].to_numpy() for name in Trace._fields)
         return Trace(end_s, np.nan_to_num(length_s), value)
 
     @cached_property
     def _exported_slices(self) -> dict[int, slice]:
-        numbers = self.basis.quantities.samples["series_id"].to_numpy()
+        numbers = self.observed.quantities.samples["series_id"].to_numpy()
         starts = np.flatnonzero(np.diff(numbers, prepend=-1))
         stops = np.append(starts[1:], len(numbers))
         return {int(numbers[a]): slice(a, b) for a, b in zip(starts, stops, strict=False)}
@@ -276,9 +276,9 @@ class AllSeries:
         if len(exported) == len(wanted):
             return
         collected = wanted[~wanted.source.isin((EXPORT, SYSBENCH))]
-        with self.basis.connect() as con:
+        with self.observed.connect() as con:
             if len(collected):
-                self._traces |= collected_traces(con, collected, self.basis.alignment.clocks)
+                self._traces |= collected_traces(con, collected, self.observed.alignment.clocks)
             con.register("wanted_runs", logged[["run_id"]])
             arrays = arrays_by_key(
                 con,

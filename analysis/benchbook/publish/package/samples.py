@@ -6,9 +6,9 @@ import duckdb
 
 from benchbook import store
 from benchbook.errors import BenchbookError
-from benchbook.metrics.basis import Basis
 from benchbook.publish.package.resources import Descriptor, describe
 from benchbook.runs.stored import derived_rows
+from benchbook.samples.observations import Observations
 from benchbook.schema.stored import Column, Table
 from benchbook.store import engine
 from benchbook.store.tables import DOCUMENTS, META
@@ -19,12 +19,12 @@ _INTERNAL = ("disk_path", "disk_fingerprint", "read_again")
 _CSV = "FORMAT csv, HEADER, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%f'"
 
 
-def write_samples(basis: Basis, folder: Path) -> list[Descriptor]:
+def write_samples(observed: Observations, folder: Path) -> list[Descriptor]:
     folder.mkdir()
-    with store.connect(basis.store_path) as con:
+    with store.connect(observed.store_path) as con:
         sources = {t: engine.stored(t.name) for t in store.TABLES if t not in (DOCUMENTS, META)}
         # The store's own copies of these know nothing of --set.
-        for table, rows in derived_rows(con, basis.inputs):
+        for table, rows in derived_rows(observed.runs, observed.inputs):
             sources[table] = f"exported_{table.name}"
             con.register(sources[table], rows)
         return [

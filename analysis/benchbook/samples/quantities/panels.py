@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from benchbook.runs.quantities.vocabulary import (
+from benchbook.samples.quantities.vocabulary import (
     CPU_MODES,
     DATABASE_UNITS,
     UNIT_WORDS,

@@ -11,9 +11,9 @@ from benchbook.errors import listed
 from benchbook.findings import Code, Finding
 from benchbook.runs.clock import Instant
 from benchbook.runs.ownership import Claim
-from benchbook.runs.placement import Placement, Run, lead_by_clock, overlaps, why_no_clock
-from benchbook.runs.quantities import Quantities
-from benchbook.runs.timing import FIT, Evidence, Timing, infer_timing
+from benchbook.samples.placement import Placement, Run, lead_by_clock, overlaps, why_no_clock
+from benchbook.samples.quantities import Quantities
+from benchbook.samples.timing import FIT, Evidence, Timing, infer_timing
 
 DISK_QUANTITIES = (
     "read_kib_s",

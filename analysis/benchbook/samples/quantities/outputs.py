@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from benchbook.runs.quantities import overlaps, recipes
-from benchbook.runs.quantities.panels import title_of
-from benchbook.runs.quantities.recipes import Recipe
-from benchbook.runs.quantities.tracks import Place, Track
-from benchbook.runs.quantities.vocabulary import UNITS, Meaning
+from benchbook.samples.quantities import overlaps, recipes
+from benchbook.samples.quantities.panels import title_of
+from benchbook.samples.quantities.recipes import Recipe
+from benchbook.samples.quantities.tracks import Place, Track
+from benchbook.samples.quantities.vocabulary import UNITS, Meaning
 
 _ITSELF = Recipe("", {"": 1})
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from benchbook.config.model import Manifest
 from benchbook.findings import Finding
-from benchbook.runs.clock_changes import Clocks, put_on_utc
-from benchbook.runs.quantities import doubts, outputs, overlaps, samples, tracks
-from benchbook.runs.quantities.rules import Rules
-from benchbook.runs.quantities.vocabulary import UNITS
+from benchbook.samples.clock_changes import Clocks, put_on_utc
+from benchbook.samples.quantities import doubts, outputs, overlaps, samples, tracks
+from benchbook.samples.quantities.rules import Rules
+from benchbook.samples.quantities.vocabulary import UNITS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook.runs.captures import Capture
 from benchbook.runs.intervals import columns_of
+from benchbook.samples.captures import Capture
 from benchbook.stats import Floats
 
 _OF_DISKS = ("write_kib_s", "read_kib_s")

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from benchbook.runs.quantities import recipes
-from benchbook.runs.quantities.outputs import Output
-from benchbook.runs.quantities.overlaps import Shadow
-from benchbook.runs.quantities.tracks import lent
+from benchbook.samples.quantities import recipes
+from benchbook.samples.quantities.outputs import Output
+from benchbook.samples.quantities.overlaps import Shadow
+from benchbook.samples.quantities.tracks import lent
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -11,16 +11,16 @@ from duckdb import DuckDBPyConnection
 
 from benchbook.config import Manifest
 from benchbook.findings import Code, Finding
-from benchbook.runs.attachment import Attacher
-from benchbook.runs.captures import settled_captures
 from benchbook.runs.clock import Instant
-from benchbook.runs.clock_changes import Clocks
-from benchbook.runs.exports import place_exports, read_exports
 from benchbook.runs.overlaps import without_overlaps
 from benchbook.runs.ownership import Claim, Owners, claims_of_rules
-from benchbook.runs.placement import Placement, Run
 from benchbook.runs.resolve import Runs
-from benchbook.runs.timing import Timing
+from benchbook.samples.attachment import Attacher
+from benchbook.samples.captures import settled_captures
+from benchbook.samples.clock_changes import Clocks
+from benchbook.samples.exports import place_exports, read_exports
+from benchbook.samples.placement import Placement, Run
+from benchbook.samples.timing import Timing
 
 _TYPES = {
     **dict.fromkeys(("run_id", "file_id", "capture"), "int64"),

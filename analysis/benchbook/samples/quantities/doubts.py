@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.runs.quantities.panels import title_of
-from benchbook.runs.quantities.tracks import Track
+from benchbook.samples.quantities.panels import title_of
+from benchbook.samples.quantities.tracks import Track
 
 _MOST_UNKNOWN = 8
 

@@ -1,6 +1,7 @@
 """Runs that study.yml declares as stretches of a monitoring export."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache, partial
 from typing import Any, cast
@@ -9,14 +10,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
 from benchbook.config.model import Manifest, Period
 from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.findings import Code, Finding
 from benchbook.runs.clock import UNCLEAR_HOUR, Instant
-from benchbook.runs.quantities import Quantities
+from benchbook.runs.inputs import Inputs
 from benchbook.runs.record import Record
+from benchbook.runs.resolve import Runs, resolve_runs
+from benchbook.samples.quantities import Quantities, load_quantities
 from benchbook.stats.trace import Trace
 
 PERIOD_INTERVALS = pa.schema(
@@ -63,7 +67,18 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\s(),]+", name.casefold()))
 
 
-def period_runs(manifest: Manifest, quantities: Quantities) -> tuple[list[Record], pa.Table]:
+def runs_with_periods(
+    con: DuckDBPyConnection, inputs: Inputs, quantities: Callable[[], Quantities] | None = None
+) -> Runs:
+    """The study's runs. Exports are read, unless they are given, only if it has periods."""
+    manifest = inputs.manifest
+    if not manifest.periods:
+        return resolve_runs(con, inputs, [], PERIOD_INTERVALS.empty_table())
+    exported = quantities() if quantities else load_quantities(con, manifest)
+    return resolve_runs(con, inputs, *_period_runs(manifest, exported))
+
+
+def _period_runs(manifest: Manifest, quantities: Quantities) -> tuple[list[Record], pa.Table]:
     """The runs, and their throughput series as intervals, numbered by `execution`."""
     records = []
     parts = [PERIOD_INTERVALS.empty_table()]

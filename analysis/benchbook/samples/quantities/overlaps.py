@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
-from benchbook.runs.quantities.panels import title_of
-from benchbook.runs.quantities.tracks import Track, lent
+from benchbook.samples.quantities.panels import title_of
+from benchbook.samples.quantities.tracks import Track, lent
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

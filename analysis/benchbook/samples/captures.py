@@ -9,7 +9,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from benchbook.runs.clock import Instant
-from benchbook.runs.clock_changes import Clocks, put_on_utc
+from benchbook.samples.clock_changes import Clocks, put_on_utc
 
 _PT_STALK = re.compile(r"(\d{4}(?:_\d\d){5})-(?:io|vm|mp)stat(-overall)?(?:\.\w+)?")
 

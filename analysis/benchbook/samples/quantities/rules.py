@@ -8,8 +8,8 @@ from benchbook import patterns
 from benchbook.config.model import SeriesRule
 from benchbook.errors import BenchbookError, suggest
 from benchbook.findings import Code, Finding
-from benchbook.runs.quantities import metric_names
-from benchbook.runs.quantities.vocabulary import (
+from benchbook.samples.quantities import metric_names
+from benchbook.samples.quantities.vocabulary import (
     CPU_MODES,
     UNIT_WORDS,
     UNITS,

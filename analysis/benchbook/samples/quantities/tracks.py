@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from benchbook.runs.clock import Instant
-from benchbook.runs.clock_changes import Clocks
-from benchbook.runs.quantities import metric_names, panels
-from benchbook.runs.quantities.rules import Rules
-from benchbook.runs.quantities.vocabulary import RAW_KINDS, Doubt, Meaning, Stored
+from benchbook.samples.clock_changes import Clocks
+from benchbook.samples.quantities import metric_names, panels
+from benchbook.samples.quantities.rules import Rules
+from benchbook.samples.quantities.vocabulary import RAW_KINDS, Doubt, Meaning, Stored
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -8,11 +8,12 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from benchbook import store
-from benchbook.runs.alignment import Alignment, align
-from benchbook.runs.exports import register_quantities
 from benchbook.runs.inputs import Inputs
-from benchbook.runs.quantities import Quantities, load_quantities
-from benchbook.runs.resolve import Runs, resolve_runs
+from benchbook.runs.resolve import Runs
+from benchbook.samples.alignment import Alignment, align
+from benchbook.samples.exports import register_quantities
+from benchbook.samples.periods import runs_with_periods
+from benchbook.samples.quantities import Quantities, load_quantities
 from benchbook.stats.intervals import BATCHES
 
 WHOLE_WINDOW = -1
@@ -22,7 +23,7 @@ BATCH_SQL = f"""least({BATCHES - 1}, greatest(0, ceil(
     (t_s - window_start_s) / (window_end_s - window_start_s) * {BATCHES} - 1e-9) - 1))::INTEGER"""
 
 
-class Basis:
+class Observations:
     """Holds no connection, so that it never locks the store."""
 
     def __init__(self, store_path: Path, inputs: Inputs) -> None:
@@ -38,7 +39,7 @@ class Basis:
     @cached_property
     def runs(self) -> Runs:
         with store.connect(self.store_path) as con:
-            return resolve_runs(con, self.inputs, lambda: self.quantities)
+            return runs_with_periods(con, self.inputs, lambda: self.quantities)
 
     @cached_property
     def alignment(self) -> Alignment:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from benchbook.runs.captures import Capture
 from benchbook.runs.clock import UNCLEAR_HOUR, Instant
-from benchbook.runs.timing import FIT, Timing
+from benchbook.samples.captures import Capture
+from benchbook.samples.timing import FIT, Timing
 
 NO_CLOCK = "the run has no wall clock (a time-stamped log or collector, or a `start` label)"
 NO_INTERVAL = "it tells when it began, but not its interval (set `collector_interval`)"

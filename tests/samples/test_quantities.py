@@ -10,7 +10,7 @@ from benchbook.config.model import Manifest
 from benchbook.errors import BenchbookError
 from benchbook.findings import Code
 from benchbook.readers import monitoring
-from benchbook.runs.quantities import load_quantities
+from benchbook.samples.quantities import load_quantities
 from monitoring_files import START, dump, export_line, panel, read, reply
 
 approx = pytest.approx

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchbook.runs.quantities.vocabulary import CPU_MODES, Accumulation, Meaning, Stored
+from benchbook.samples.quantities.vocabulary import CPU_MODES, Accumulation, Meaning, Stored
 
 _KIB = 1 / 1024
 _PAGE_KIB = 4

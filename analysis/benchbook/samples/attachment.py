@@ -10,12 +10,12 @@ from duckdb import DuckDBPyConnection
 
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.runs.activity import activity_of
-from benchbook.runs.captures import Capture
 from benchbook.runs.clock import Instant
 from benchbook.runs.intervals import Throughput, in_chunks, throughput_of
 from benchbook.runs.ownership import Claim
-from benchbook.runs.placement import (
+from benchbook.samples.activity import activity_of
+from benchbook.samples.captures import Capture
+from benchbook.samples.placement import (
     NO_INTERVAL,
     Placement,
     Run,
@@ -24,7 +24,7 @@ from benchbook.runs.placement import (
     lead_by_clock,
     why_no_clock,
 )
-from benchbook.runs.timing import (
+from benchbook.samples.timing import (
     Evidence,
     Timing,
     against_the_clock,

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from benchbook.runs.quantities.vocabulary import CPU_MODES, UNITS
+from benchbook.samples.quantities.vocabulary import CPU_MODES, UNITS
 
 
 @dataclass(frozen=True)
