@@ -68,6 +68,7 @@ Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
 Patterns = Annotated[list[Pattern], BeforeValidator(_as_list)]
 Labels = dict[Text, Text | None]
+Where = dict[Text, Annotated[list[Text | None], BeforeValidator(_as_list)]]
 Seconds = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -117,6 +118,7 @@ class Measurements(Section):
 class Compare(Section):
     by: Text
     baseline: Text
+    where: Where = {}
     ignore: Texts = []
     metrics: Texts = []
     min_change: Share | None = None
@@ -198,7 +200,7 @@ class Manifest(Section):
     collector_interval: Positive | None = None
     labels: Labels = {}
     runs: list[Rule] = []
-    where: dict[Text, Annotated[list[Text | None], BeforeValidator(_as_list)]] = {}
+    where: Where = {}
     conditions: Texts | None = None
     clients: Text | None = None
     measurements: Annotated[list[Measurements], BeforeValidator(_as_list)] = []

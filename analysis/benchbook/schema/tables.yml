@@ -486,14 +486,18 @@ cost:
       means: Cost of a million transactions at full load
       heading: Cost per million {txns}
     on_frontier:
-      means: Whether no other configuration in the plan is as cheap and as fast, and better in one
+      means: Whether nothing under the same plan and conditions is as cheap and as fast, and better in one
       type: boolean
     prices_as_of:
       means: Date of the oldest dated price used
       type: text
+    prices_undated:
+      means: The items with a price that has no date
+      type: text
+      heading: Prices without a date
 
 cheapest:
-  description: One row per plan, with the cheapest measured configuration that meets the target
+  description: One row per plan and set of conditions, with the cheapest measured configuration that meets the target
   columns:
     threads:
     rate:
@@ -507,6 +511,9 @@ cheapest:
     target_answer:
       means: The answer in words, with what was not measured
       type: text
+    passed_over:
+      means: Each cheaper choice, and why it will not do
+      type: text
 
 comparison:
   description: One row per configuration and metric, against its baseline
@@ -516,7 +523,7 @@ comparison:
     repeats:
     tps:
     compare_by:
-      means: The label compared along
+      means: The label compared along; or several, separated by commas, that make one choice
       type: text
     compare_baseline:
       means: Its value on the baseline side
@@ -524,7 +531,7 @@ comparison:
     metric: What is compared
     metric_unit:
     better_when:
-    value: The metric here
+    value: The metric here, over the pair's common window
     baseline_value: The metric on the baseline side
     ratio: value / baseline_value
     change_pct: The same as a change in percent
@@ -540,6 +547,17 @@ comparison:
     verdict:
       means: better, worse, same or inconclusive
       type: text
+    ratio_assured:
+      means: For better or worse, the ratio nearest to 1 that the interval and any unsteadiness allow
+      heading: Ratio, at the least
+    doubt:
+      means: Why it is inconclusive, where its interval is not the reason
+      type: text
+    changed_at:
+      means: Among versions or other ordered sides, the one that brought the largest step of this change
+      type: text
+    window_start_s: Start of the pair's common window; missing where each run keeps its own
+    window_end_s: Its end
 
 verdicts:
   description: One row per compared configuration, over all its metrics
