@@ -119,7 +119,8 @@ class Ledger:
         self.tally.close()
         date_of = cache(lambda text: clocks.date(text, order) if text else None)
         records = [
-            _record(capture, each) | {"capture": n, "banner_date": date_of(capture.banner.date)}
+            _record(capture, each)
+            | {"capture": n, "tool": self._tool, "banner_date": date_of(capture.banner.date)}
             for (n, capture), each in zip(filled, stamps, strict=True)
         ]
         yield Rows(CAPTURES, CAPTURES.of_records(records))

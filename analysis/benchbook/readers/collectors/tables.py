@@ -20,6 +20,8 @@ CAPTURES = Table(
         Column("reports", "INTEGER", "Number of reports, the since-boot one aside"),
         Column("interval_s", "DOUBLE", "Seconds between reports, where the file states them"),
         CLOCK_KIND,
+        Column("tool", "VARCHAR", "The collector; in an older store, see the file's kind"),
+        Column("may_be_bits", "BOOLEAN", "Its disk rates are read as bytes, but nothing shows it"),
     ),
 )
 
