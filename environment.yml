@@ -16,6 +16,7 @@ dependencies:
   - jinja2>=3.1
   - jupyter_client>=8.6
   - jupyterlab>=4.2
+  - loky>=3.4
   - markupsafe>=2.1
   - matplotlib-base>=3.9
   - nbconvert>=7.16

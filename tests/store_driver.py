@@ -35,8 +35,8 @@ def totals(connection):
 
 
 def ingest(db, root, *, ignore=(), documents=(), derive=totals, progress=None, **options):
-    intake = store.Intake(root, tuple(ignore), ReadOptions(**options))
-    return store.update(db, intake, documents, derive, name="study", progress=progress)
+    raw = store.RawFiles(root, tuple(ignore), ReadOptions(**options))
+    return store.update(db, raw, documents, derive, name="study", owner=None, progress=progress)
 
 
 def rows(db, sql):

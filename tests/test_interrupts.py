@@ -58,7 +58,9 @@ def test_ctrl_c_does_not_make_a_sound_store_pass_for_damaged(study, monkeypatch,
 
 
 def test_a_command_ends_quietly_wherever_ctrl_c_meets_it(study, monkeypatch, capsys):
-    monkeypatch.setattr(snapshot.shutil, "copyfile", lambda *_: interrupted_query(duckdb.connect()))
+    monkeypatch.setattr(
+        snapshot, "copy_for_writing", lambda *_: interrupted_query(duckdb.connect())
+    )
     monkeypatch.setattr(sys, "argv", ["benchbook", "report", str(study.db)])
     with pytest.raises(SystemExit) as ending:
         cli.main()

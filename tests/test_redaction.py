@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchbook.redaction import is_secret, redact
+from benchbook.redaction import Redactor, is_secret, redact
 
 TEMPLATES = (
     "sysbench --mysql-password={} --threads=8 run",
@@ -51,6 +51,10 @@ def test_a_secret_is_hidden_and_the_rest_kept(template, secret):
         "CREATE USER sb IDENTIFIED WITH caching_sha2_password BY 'one hunter2'",
         "CHANGE MASTER TO MASTER_PASSWORD='hunter2'",
         "CREATE ROLE sb PASSWORD 'hunter2'",
+        "the root password is hunter2",
+        "mysql -h perf -phunter2",
+        "iostat 1 & mysql -phunter2",
+        "ssh -t db1 mysql -phunter2",
         "rejected glsa_hunter2hunter2hunter2_5b582697",
     ],
 )
@@ -69,6 +73,11 @@ def test_other_forms(text):
         "root@db1:/mnt/data# ls",
         "http://pmm.example.org:8080/graph?from=10:00",
         "the password is wrong",
+        "first pass: 1200 tps, second pass: warm; pass=2",
+        "auth=caching_sha2_password ms_per_token=1234",
+        "iostat -x -pALL 1; psql -h db1 -p5432; gcc -O2 -pthread",
+        "mysql:8.0@sha256:9f86d081884c gp3:3000@125 10:30@db1",
+        '{"password": "***", "dsn": "root:***@db1"}',
     ],
 )
 def test_harmless_text_stays(text):
@@ -95,3 +104,19 @@ def test_several_secrets_in_one_text(templates, separator):
     hidden = redact(separator.join(template.format("hunter2") for template in templates))
     assert "hunter2" not in hidden
     assert redact(hidden) == hidden
+
+
+@pytest.mark.parametrize(
+    ("path", "hidden"),
+    [
+        ("password=my_hunter2/t8.log", "password=***/t8.log"),
+        ("run_password=hunter2_threads=8.log.gz", "run_password=***_threads=8.log.gz"),
+        ("token=hunter2-t8-iostat.txt", "token=***-t8-iostat.txt"),
+        ("token=hunter2_t{n:int}.*", "token=***_t{n:int}.*"),
+        ("root:hunter2@db1/a", "root:***@db1/a"),
+        ("password=*/pass=2/auth={auth}/my-perf.log", "password=*/pass=2/auth={auth}/my-perf.log"),
+    ],
+)
+def test_a_name_keeps_all_but_its_secret(path, hidden):
+    assert Redactor().path(path) == hidden
+    assert Redactor().path(hidden) == hidden

@@ -6,8 +6,9 @@ from functools import cache
 
 from benchbook.errors import BenchbookError
 
-_TOKEN = re.compile(r"\*\*/|\*\*|\*|\?|\{[^{}]*\}|[{}]")
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+# Three stars are what a secret in a name has become, in the pattern as in the path.
+_TOKEN = re.compile(r"\*\*\*|\*\*/|\*\*|\*|\?|\{[^{}]*\}|[{}]")
+_WILDCARDS = {"***": r"\*\*\*", "**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _FIELD = re.compile(r"\{([^\W\d]\w*)(:int)?\}")
 
 

@@ -1,10 +1,19 @@
-"""Keeps Ctrl-C from passing for a fault."""
+"""The pool of worker processes, and keeping Ctrl-C from passing for a fault."""
 
+import os
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+
+_MOST_AT_ONCE = 4
 
 
 @contextmanager
@@ -38,3 +47,70 @@ def interruptible() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
     if pressed:
         raise KeyboardInterrupt
+
+
+def cores() -> int:
+    """How many processes may work at once. Each holds its own libraries in memory."""
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(usable, _MOST_AT_ONCE)
+
+
+class Pool:
+    """Worker processes, started at the first job, that end with this one however it ends.
+
+    multiprocessing will not do: forking is unsafe beside threads, and spawning runs a user's
+    script a second time. The job of a worker that dies raises BrokenExecutor.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._executor: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+
+    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        import loky
+
+        with _deaf_to_ctrl_c():
+            self._executor = self._executor or loky.ProcessPoolExecutor(
+                self._workers, initializer=_follow_parent, initargs=(os.getpid(),)
+            )
+            job: Future[T] = self._executor.submit(function, *arguments)
+        return job
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers started within inherit this, so that only their parent answers Ctrl-C."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as lokys_tracker
+
+    # Starting either would unblock the signal.
+    resource_tracker.ensure_running()
+    lokys_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _follow_parent(parent: int) -> None:
+    """After kill -9, nobody else would end a worker."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if sys.platform != "win32":
+        threading.Thread(target=watch, daemon=True).start()

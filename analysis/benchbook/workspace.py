@@ -5,14 +5,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from benchbook import store
 from benchbook.config import Manifest, load_manifest
+from benchbook.config.secrets import hidden_overrides, hidden_text
 from benchbook.errors import BenchbookError, suggest
 from benchbook.processes import interruptible
-from benchbook.store import Document, Intake, Update
+from benchbook.redaction import Redactor, find_path, redact_path
+from benchbook.store import Document, RawFiles, Update, location, ownership
 from benchbook.store.access import is_database
 
 if TYPE_CHECKING:
@@ -31,31 +35,51 @@ _READING_KEYS = {"root", "ignore", "date_order", "decimal"}
 
 
 class Workspace:
-    """A study's files and its store. Overrides are never written to the store."""
+    """A study's files and its store. Overrides are never written to the store.
+
+    All that it hands on, from settings to the names of files, has had its secrets hidden.
+    """
 
     def __init__(self, path: Path, db: Path | None, overrides: Mapping[str, Any]) -> None:
+        path = find_path(path)
         if not path.exists():
             beside = [each.name for each in path.parent.glob("*")] if path.parent.is_dir() else []
             near = suggest(path.name, beside)
             remedy = near if near.startswith("Did") else "Name a folder of results or a study.yml."
             raise BenchbookError("there is no such folder or file", remedy, path=path)
         self.path = path.resolve()
-        self.overrides = dict(overrides)
+        self._overrides = dict(overrides)
+        self._redactor = Redactor()
         self.is_store = self.path.is_file() and (path.suffix == ".duckdb" or is_database(self.path))
         self.folder = self.path if self.path.is_dir() else self.path.parent
         self.manifest_path = None if self.is_store else _manifest_of(self.path)
-        self.db = self.path if self.is_store else (db or store.default_path(self.path)).resolve()
+        db = find_path(db) if db else store.default_path(self.path)
+        self.db = self.path if self.is_store else db.resolve()
         self.store_path = self.db
+        self._ingested: tuple[int, ...] = ()
         self._analysed: tuple[tuple[int, ...], Analysis] | None = None
         self._parsed: tuple[object, Inputs] | None = None
 
     @property
     def name(self) -> str:
         if self.is_store:
-            return store.read_meta(self.path).get("name", self.path.stem)
-        if self.path.is_dir() or _MANIFEST_NAME.fullmatch(self.path.name):
-            return self.folder.name or "study"
-        return re.sub(r"(\.tar)?\.\w+$", "", self.path.name) or self.path.name
+            return redact_path(store.read_meta(self.store_path).get("name", self.path.stem))
+        name = self._home.name
+        stem = name if self._home == self.folder else re.sub(r"(\.tar)?\.\w+$", "", name)
+        return redact_path(stem or name or "study")
+
+    @property
+    def _home(self) -> Path:
+        """A folder and its study.yml are one study."""
+        return self.folder if _MANIFEST_NAME.fullmatch(self.path.name) else self.path
+
+    @cached_property
+    def overrides(self) -> dict[str, Any]:
+        return hidden_overrides(self._overrides, self._redactor)
+
+    def locate(self, name: str) -> Path:
+        """The place that a setting names. Paths count from study.yml."""
+        return self._redactor.copy().find(self.folder / Path(name).expanduser())
 
     @property
     def analysis(self) -> "Analysis":
@@ -64,6 +88,8 @@ class Workspace:
 
         stamp = store.stamp(self.store_path)
         if self._analysed is None or self._analysed[0] != stamp:
+            if stamp != self._ingested and not self.is_store:
+                ownership.require_unchanged_owner(self.store_path, self._home)
             self._analysed = stamp, Analysis(self.store_path, self.inputs())
         return self._analysed[1]
 
@@ -82,14 +108,30 @@ class Workspace:
                     return answer
 
     def ingest(self, progress: Callable[[int, int], None] | None = None) -> Update:
-        update = self._ingest(progress)
+        try:
+            update = self._ingest(progress)
+        except ownership.OtherStudyError:
+            # Copies of the notebooks name the default store of the study that they were made for.
+            own = self.db.with_name(location.default_name(self.path))
+            if own == self.db or not location.has_default_name(self.db):
+                raise
+            notice = f"{self.db} is the store of another study, so this one is kept in {own}."
+            self.db = self.store_path = own
+            update = self._ingest(progress)
+            update.notices.append(notice)
+        self._ingested = store.stamp(self.store_path)
         # The settings may have changed although the store did not.
         self._analysed = None
         return update
 
     def _ingest(self, progress: Callable[[int, int], None] | None) -> Update:
-        manifest = self.manifest()
-        rereads = any(key.split(".")[0] in _READING_KEYS for key in self.overrides)
+        # Secrets are lettered as they come, and the overrides' come last: the store has none.
+        self._redactor = Redactor()
+        vars(self).pop("overrides", None)
+        if self.is_store:
+            self.store_path = store.upgraded(self.path, self._redactor, self._hidden)
+        self._manifest_with(self._overrides)  # A slip shows before any long work.
+        rereads = any(key.split(".")[0] in _READING_KEYS for key in self._overrides)
         if self.is_store:
             if rereads:
                 raise BenchbookError(
@@ -101,13 +143,13 @@ class Workspace:
         if not rereads:
             try:
                 return self._update(self._manifest_with({}), progress)
-            except BenchbookError:
+            except BenchbookError as error:
                 # The overrides may be what makes this study work.
-                if not self.overrides:
+                if not self._overrides or isinstance(error, ownership.OtherStudyError):
                     raise
         if self.store_path == self.db:
             self.store_path = store.scratch_copy(self.db)
-        return self._update(manifest, progress)
+        return self._update(self.manifest(), progress)
 
     def manifest(self) -> Manifest:
         """study.yml as it is now, with the overrides."""
@@ -146,17 +188,30 @@ class Workspace:
             return derived_rows(runs_with_periods(con, inputs), inputs)
 
         alone = self.path.is_file() and self.manifest_path is None
-        root = self.path if alone else self.folder / Path(manifest.root).expanduser()
-        intake = Intake(root, tuple(manifest.ignore), read_options(manifest))
+        root = self.path if alone else self.locate(manifest.root)
+        raw = RawFiles(root, tuple(manifest.ignore), read_options(manifest), self._redactor)
+        owner = self._home if self.store_path == self.db else None
         return store.update(
-            self.store_path, intake, documents, derive, name=self.name, progress=progress
+            self.store_path, raw, documents, derive, name=self.name, owner=owner, progress=progress
         )
 
     def _manifest_document(self) -> Document | None:
         if self.is_store:
-            return next((d for d in store.read_documents(self.path) if d.role == "settings"), None)
+            kept = store.read_documents(self.store_path)
+            return next((each for each in kept if each.role == "settings"), None)
         path = self.manifest_path
-        return Document(path.name, "settings", _content(path)) if path else None
+        return self._hidden(Document(path.name, "settings", _content(path), path)) if path else None
+
+    def _hidden(self, document: Document) -> Document:
+        from benchbook.readers.lines import decode
+
+        text = decode(document.content)
+        if document.role == "settings":
+            hidden = hidden_text(text, str(document.location or document.name), self._redactor)
+        else:
+            hidden = "\n".join(self._redactor.value("", line) for line in text.split("\n"))
+        content = document.content if hidden == text else hidden.encode()
+        return replace(document, name=self._redactor.path(document.name), content=content)
 
     def documents(self, manifest: Manifest) -> list[Document]:
         """study.yml, and the price book and result tables that it names."""
@@ -164,26 +219,25 @@ class Workspace:
             (manifest.prices, "prices"),
             *((t.file, "measurements") for t in manifest.measurements),
         ]
-        kept = (
-            {(d.name, d.role): d for d in store.read_documents(self.path)} if self.is_store else {}
-        )
+        stored = store.read_documents(self.store_path) if self.is_store else []
+        kept = {(each.name, each.role): each for each in stored}
         documents = [
-            kept.get((name, role)) or Document(name, role, self._named(name, role, manifest))
+            kept.get((name, role)) or self._named(name, role, manifest)
             for name, role in dict.fromkeys(wanted)
         ]
         return [*filter(None, [self._manifest_document()]), *documents]
 
-    def _named(self, name: str, role: str, manifest: Manifest) -> bytes:
+    def _named(self, name: str, role: str, manifest: Manifest) -> Document:
         from benchbook.sheets import prices
 
         if role == "prices" and (content := prices.bundled(name)):
-            return content
-        folders = [self.folder, self.folder / manifest.root]
+            return Document(name, role, content)
+        folders = [self.folder, self.locate(manifest.root)]
         # A path typed on the command line means what it does to the shell.
-        folders += [Path.cwd()] if any(key.startswith(role) for key in self.overrides) else []
+        folders += [Path.cwd()] if any(key.startswith(role) for key in self._overrides) else []
         for folder in folders:
-            if (path := folder / Path(name).expanduser()).is_file():
-                return _content(path)
+            if (path := self.locate(str(folder / Path(name).expanduser()))).is_file():
+                return self._hidden(Document(name, role, _content(path), path))
         known = prices.bundled_names() if role == "prices" else []
         known += [each.name for each in self.folder.glob("*.[ct]sv")]
         raise BenchbookError(

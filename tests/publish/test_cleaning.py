@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from benchbook.publish.cleaning import clean_html, public_settings, without_paths, without_secrets
+from benchbook.publish.cleaning import clean_html, without_paths, without_secrets
 
 
 @pytest.mark.parametrize(
@@ -28,20 +28,6 @@ def test_secrets_are_hidden_by_name_and_by_form_but_images_stay():
         "notes": ["mysql://u:***@h"],
         "image/png": image,
     }
-
-
-def test_hidden_labels_still_tell_runs_apart_and_name_the_baseline():
-    def settings(first, second):
-        return {
-            "runs": [
-                {"match": "token={n}/*", "labels": {"dsn": first, "pass": "{n}"}},
-                {"match": "*", "each": {"dsn": [second, first], "pass": ["1", "2"]}},
-            ],
-            "compare": [{"by": "dsn", "baseline": second}],
-        }
-
-    hidden = settings("mysql://u:***@h", "mysql://u:***@h (2)")
-    assert public_settings(settings("mysql://u:abc@h", "mysql://u:def@h")) == hidden
 
 
 def test_only_whole_paths_are_renamed():

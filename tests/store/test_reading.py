@@ -9,7 +9,7 @@ from benchbook import BenchbookError, store
 from benchbook.readers import detect
 from benchbook.readers.collectors.tables import REPORTS
 from benchbook.readers.source import Format, Rows
-from benchbook.store import batches
+from benchbook.store import parsing
 from packing import write
 from store_driver import ingest, rows, vmstat
 
@@ -20,7 +20,7 @@ ONE_ROW = Rows(REPORTS, REPORTS.of_records([{"report": 1}]))
 def reader(root, monkeypatch):
     """Adds a file named `odd`, and the given function as its reader."""
     write(root, {"odd": b"ODD\n"})
-    monkeypatch.setattr(batches, "BATCH_PIECES", 1)
+    monkeypatch.setattr(parsing, "BATCH_PIECES", 1)
 
     def install(read, kind="odd"):
         odd = Format(kind, lambda head: head.data.startswith(b"ODD"), read)

@@ -1,12 +1,13 @@
 import gzip
 import hashlib
 import shutil
+from dataclasses import replace
 
 import duckdb
 import pytest
 
 from benchbook import BenchbookError, store
-from benchbook.store import batches, building, planning
+from benchbook.store import building, parsing, planning
 from packing import tar_of, write, zip_of
 from store_driver import contents, ingest, rows, totals, vmstat
 
@@ -23,7 +24,8 @@ def test_first_ingest_accounts_for_every_file(db, root):
         root, {"empty": b"", "notes.txt": b"hello\n", "x.old": b"?", "study.yml": b"title: one\n"}
     )
     write(root, {"p.zip": zip_of({"c.gz": gzip.compress(vmstat(3))})})
-    update = ingest(db, root, ignore=["*.old"], documents=[SETTINGS])
+    settings = replace(SETTINGS, location=root / "study.yml")
+    update = ingest(db, root, ignore=["*.old"], documents=[settings])
     assert rows(db, "SELECT path, kind, status, reason, lines FROM files ORDER BY path") == [
         ("a.vmstat", "vmstat", "read", None, 7),
         ("deep/b.vmstat", "vmstat", "read", None, 9),
@@ -110,10 +112,8 @@ def test_a_change_of_ignore_reads_only_what_it_touches(db, root, fresh):
 
 
 def test_a_changed_document_only_derives_again(db, root):
-    write(root, {"study.yml": SETTINGS.content})
     ingest(db, root, documents=[SETTINGS])
     edited = store.Document("study.yml", "manifest", b"title: two\n")
-    write(root, {"study.yml": edited.content})
     assert ingest(db, root, documents=[edited, RESULTS], derive=lambda _: []) == store.Update(True)
     assert store.read_documents(db) == [edited, RESULTS]
     assert ("totals",) not in rows(db, "SHOW TABLES")
@@ -173,7 +173,7 @@ def test_a_missing_or_empty_root_never_empties_the_store(db, root, documents):
 def test_small_batches_give_the_same_store_and_progress_ends_full(db, root, fresh, monkeypatch):
     write(root, {f"many/{number}": vmstat(3, number) for number in range(20)})
     expected, told = fresh(), []
-    monkeypatch.setattr(batches, "BATCH_PIECES", 3)
+    monkeypatch.setattr(parsing, "BATCH_PIECES", 3)
     ingest(db, root, progress=lambda done, total: told.append((done, total)))
     total = sum(path.stat().st_size for path in root.rglob("*") if path.is_file())
     assert contents(db) == expected

@@ -22,6 +22,7 @@ def init(
     import json
     import os
 
+    from benchbook.redaction import redact_path
     from benchbook.runs.draft import LogFacts, draft_manifest
     from benchbook.study import Study
 
@@ -32,7 +33,8 @@ def init(
         raise BenchbookError(
             "it is there already", "Remove it, or give another --out.", path=target
         )
-    opening, _ = ingested(folder, db, settings)
+    # A settings file of another name or place is another study, and --db is for that one.
+    opening, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
     logs = Study(opening).sql("""
         SELECT path, coalesce(
             list(threads ORDER BY execution) FILTER (executions.status <> 'failed'), [])::JSON
@@ -45,7 +47,7 @@ def init(
     facts = [LogFacts(path, json.loads(threads)) for path, threads in logs.itertuples(index=False)]
     text = draft_manifest(opening.name, facts)
     if (root := os.path.relpath(folder.resolve(), target.resolve().parent)) != ".":
-        text += f"\nroot: {json.dumps(root, ensure_ascii=False)}\n"
+        text += f"\nroot: {json.dumps(redact_path(root), ensure_ascii=False)}\n"
     try:
         with target.open("x", encoding="utf-8") as file:
             file.write(text)

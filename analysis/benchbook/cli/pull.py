@@ -72,7 +72,7 @@ def pull(
 
 def _folder_in(workspace: "Workspace | None") -> Path:
     if workspace and (workspace.path.is_dir() or workspace.manifest_path):
-        root = workspace.folder / Path(workspace.manifest().root).expanduser()
+        root = workspace.locate(workspace.manifest().root)
         if root.is_dir():
             return root / "series"
     raise BenchbookError("there is no study's folder to save into", "Give one with --out.")

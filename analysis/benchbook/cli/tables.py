@@ -38,7 +38,7 @@ def ingest(study: StudyPath, db: Db = None, settings: Settings = None) -> None:
     work = f"Parsed {update.parsed_files} files ({update.parsed_bytes / 1e6:.1f} MB)."
     tally = ", ".join(f"{count} {status}" for status, count in counts)
     tell(f"{work if update.changed else 'Nothing changed.'} Files: {tally or 'none'}.")
-    if opening.store_path != opening.db:
+    if opening.store_path != opening.db and not opening.is_store:
         tell("These --set values change what is read, so the store was left as it was.")
     print(opening.db)
 

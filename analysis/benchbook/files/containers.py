@@ -1,5 +1,6 @@
 """Opens a file on disk layer by layer, telling each layer from its content."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -8,11 +9,12 @@ from benchbook.errors import BenchbookError
 from benchbook.files import limits, tars, zips
 from benchbook.files.entry import Damage, Entry, Member, ignored, unreadable
 from benchbook.files.folders import DiskFile, walk
-from benchbook.files.limits import Budget, LimitError
+from benchbook.files.limits import LimitError, Meter
 from benchbook.files.names import FOLDER_MARKERS, below, is_clutter, member_segments
 from benchbook.patterns import first_covering
 from benchbook.readers import compression
 from benchbook.readers.chunks import CHUNK_BYTES, as_stream, peek
+from benchbook.redaction import Redactor
 
 _START_BYTES = 64 * 2**10
 _OTHER_ARCHIVES = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "rar", b"\x04\x22\x4d\x18": "lz4"}
@@ -21,32 +23,57 @@ _OFFICE_MEMBERS = (b"[Content_Types].xml", b"xl/workbook.xml", b"application/vnd
 
 def entries(location: Path, ignore: Sequence[str] = ()) -> Iterator[Entry]:
     """Every file of a folder or an archive, or the one file itself."""
-    for file in walk(location, ignore):
-        yield from entries_of(file, ignore)
+    redactor = Redactor()
+    for file in walk(location, ignore, redactor=redactor):
+        yield from entries_of(file, ignore, redactor)
 
 
 def entries_of(
-    file: DiskFile, ignore: Sequence[str] = (), budget: Budget | None = None
+    file: DiskFile, ignore: Sequence[str], redactor: Redactor, meter: Meter | None = None
 ) -> Iterator[Entry]:
-    """What a file on disk holds: always at least one entry. The budget shows the progress."""
+    """What a file on disk holds: always at least one entry. The meter shows the progress."""
+
+    def rehearse() -> str | None:
+        trial = Meter(file.size)
+        for entry in _entries(file, ignore, redactor, trial):
+            with contextlib.suppress(BenchbookError):
+                while entry.stream and entry.stream.read(CHUNK_BYTES):
+                    pass
+        return trial.refusal
+
+    meter = meter or Meter(file.size)
+    meter.rehearse = rehearse
+    return _entries(file, ignore, redactor, meter)
+
+
+def _entries(
+    file: DiskFile, ignore: Sequence[str], redactor: Redactor, meter: Meter
+) -> Iterator[Entry]:
     if file.unread:
         yield file.unread
         return
     try:
         with Path(file.location).open("rb") as opened:
-            yield from _Unpacker(file, opened, ignore, budget or Budget(file.size)).entries()
+            # A copy, so that members' names do not depend on which archive was read first.
+            yield from _Unpacker(file, opened, ignore, redactor.copy(), meter).entries()
     except OSError as error:
         yield unreadable(file.path, file.size, error)
 
 
 class _Unpacker:
     def __init__(
-        self, file: DiskFile, opened: IO[bytes], ignore: Sequence[str], budget: Budget
+        self,
+        file: DiskFile,
+        opened: IO[bytes],
+        ignore: Sequence[str],
+        redactor: Redactor,
+        meter: Meter,
     ) -> None:
         self._file = file
         self._opened = opened
         self._ignore = ignore
-        self._budget = budget
+        self._redactor = redactor
+        self._meter = meter
         self._listed: dict[str, Entry] = {}
         self._marked_folders: set[PurePosixPath] = set()
 
@@ -68,9 +95,11 @@ class _Unpacker:
             yield Entry(whole.path, whole.size, reason="an archive with no files to read")
 
     def _read(self) -> Iterator[bytes]:
-        while chunk := self._opened.read(CHUNK_BYTES):
-            self._budget.read_bytes += len(chunk)
+        size = limits.PACKED_CHUNK_BYTES
+        while chunk := self._opened.read(size):
+            self._meter.read_bytes += len(chunk)
             yield chunk
+            size = size if self._meter.unpacked_bytes else CHUNK_BYTES
 
     def _open(self, entry: Entry, chunks: Iterator[bytes], depth: int) -> Iterator[Entry]:
         """The entry with its bytes, or what is in it, or why it cannot be opened."""
@@ -78,7 +107,7 @@ class _Unpacker:
             start, chunks = peek(chunks, _START_BYTES)
             while depth <= limits.MAX_DEPTH and (codec := compression.codec_of(start)):
                 unpacked = compression.decompressed(codec, chunks, entry.damage)
-                start, chunks = peek(self._budget.unpacking(unpacked), _START_BYTES)
+                start, chunks = peek(self._meter.unpacking(unpacked), _START_BYTES)
                 depth += 1
             if depth > limits.MAX_DEPTH:
                 raise LimitError(f"it is packed more than {limits.MAX_DEPTH} layers deep")
@@ -90,9 +119,9 @@ class _Unpacker:
                 return
             is_root = self._file.is_root and entry.damage.outer is None
             for member in members:
-                self._budget.count_member()
+                self._meter.count_member()
                 yield from self._open_member("" if is_root else entry.path, member, depth + 1)
-            self._budget.check()
+            self._meter.check()
         except BenchbookError as error:
             entry.reason = str(error)
         if entry.reason or entry.damage.losses:
@@ -104,8 +133,8 @@ class _Unpacker:
     ) -> Iterator[Member] | None:
         if zips.is_zip(start):
             if depth == 0:
-                return zips.members(self._opened, damage, self._budget)
-            return zips.inner_members(chunks, damage, self._budget)
+                return zips.members(self._opened, damage, self._meter)
+            return zips.inner_members(chunks, damage, self._meter)
         if tars.is_tar(start):
             # Imported here, since walking an unchanged study needs no reader.
             from benchbook.readers.monitoring import is_pmm_dump
@@ -117,7 +146,7 @@ class _Unpacker:
         segments = member_segments(member.name) or ["unnamed"]
         if member.name.endswith(("/", "\\")) or any(map(is_clutter, segments)):
             return
-        path = below(archive, "/".join(segments))
+        path = below(archive, self._redactor.path("/".join(segments)))
         if segments[-1] in FOLDER_MARKERS:
             if "/" in path:
                 self._marked_folders.add(PurePosixPath(path).parent)

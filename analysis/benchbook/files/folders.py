@@ -13,11 +13,12 @@ from benchbook.files import limits
 from benchbook.files.entry import Entry, ignored, unreadable
 from benchbook.files.names import FOLDER_MARKERS, below, is_clutter, printable
 from benchbook.patterns import first_covering
+from benchbook.redaction import Redactor
 
 
 class DiskFile(NamedTuple):
     path: str
-    """Below the root; or the file's name, if it is the root."""
+    """Below the root; or the file's name, if it is the root. Secrets in it are hidden."""
     location: str
     size: int
     fingerprint: str
@@ -30,17 +31,24 @@ class DiskFile(NamedTuple):
         return self._replace(fingerprint=f"{entry.size} {entry.reason}", unread=entry)
 
 
-def walk(root: Path, ignore: Sequence[str] = (), own: Collection[str] = ()) -> list[DiskFile]:
+def walk(
+    root: Path,
+    ignore: Sequence[str] = (),
+    own: Collection[str] = (),
+    redactor: Redactor | None = None,
+) -> list[DiskFile]:
     """The files in order of path. `own` holds real paths to pass over."""
+    redactor = redactor or Redactor()
     try:
         status = root.stat()
         if stat.S_ISREG(status.st_mode):
-            return [_regular(printable(root.name), str(root), status)._replace(is_root=True)]
+            name = redactor.path(printable(root.name))
+            return [_regular(name, str(root), status)._replace(is_root=True)]
         if not stat.S_ISDIR(status.st_mode):
             raise BenchbookError(
                 "this is neither a file nor a folder", "Save the output to a file.", path=root
             )
-        found = _Walk(root.resolve(), ignore, tuple(own)).files()
+        found = _Walk(root.resolve(), ignore, tuple(own), redactor).files()
         files = list(islice(found, limits.MAX_FILES + 1))
     except OSError as error:
         raise BenchbookError(
@@ -70,7 +78,10 @@ def _unread(entry: Entry) -> DiskFile:
 class _Walk:
     """Enters each folder once, and by a link only if it has no path of its own in the study."""
 
-    def __init__(self, root: Path, ignore: Sequence[str], own: tuple[str, ...]) -> None:
+    def __init__(
+        self, root: Path, ignore: Sequence[str], own: tuple[str, ...], redactor: Redactor
+    ) -> None:
+        self._redactor = redactor
         self._ignore = ignore
         self._own = own
         self._folders = deque([("", str(root))])
@@ -101,7 +112,7 @@ class _Walk:
     def _visit(self, folder: str, child: os.DirEntry[str]) -> DiskFile | None:
         if is_clutter(child.name) or child.name in FOLDER_MARKERS or child.path in self._own:
             return None
-        path = below(folder, printable(child.name))
+        path = below(folder, self._redactor.path(printable(child.name)))
         if child.is_dir(follow_symlinks=False):
             self._folders.appendleft((path, child.path))
             return None

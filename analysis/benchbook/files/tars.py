@@ -8,6 +8,7 @@ from benchbook.files.entry import Damage, Member
 from benchbook.files.limits import MAX_INDEX_BYTES, LimitError
 from benchbook.files.names import printable
 from benchbook.readers.chunks import CHUNK_BYTES, as_stream
+from benchbook.redaction import redact_path
 
 
 def is_tar(start: bytes) -> bool:
@@ -45,7 +46,7 @@ def members(chunks: Iterator[bytes], damage: Damage) -> Iterator[Member]:
 def _member(info: tarfile.TarInfo, tape: "_Tape", damage: Damage) -> Member:
     member = Member(info.name + "/" * info.isdir(), info.size, iter(()), damage)
     if info.issym() or info.islnk():
-        target = printable(info.linkname.rpartition("/")[2])
+        target = redact_path(printable(info.linkname.rpartition("/")[2]))
         return member._replace(reason=f"a link to {target} in an archive")
     if info.issparse():
         return member._replace(reason="a sparse member. Unpack the archive.", failed=True)

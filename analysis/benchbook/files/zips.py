@@ -11,8 +11,13 @@ from typing import IO, cast
 
 from benchbook.errors import BenchbookError
 from benchbook.files.entry import Damage, Member
-from benchbook.files.limits import MAX_HELD_BYTES, MAX_INDEX_BYTES, Budget, LimitError
-from benchbook.readers.chunks import CHUNK_BYTES
+from benchbook.files.limits import (
+    MAX_HELD_BYTES,
+    MAX_INDEX_BYTES,
+    PACKED_CHUNK_BYTES,
+    LimitError,
+    Meter,
+)
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _BZIP2, _ZSTD, _XZ = 12, 93, 95
@@ -33,13 +38,14 @@ def is_zip(start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-def members(file: IO[bytes], damage: Damage, budget: Budget) -> Iterator[Member]:
+def members(file: IO[bytes], damage: Damage, meter: Meter) -> Iterator[Member]:
     try:
-        archive = zipfile.ZipFile(cast("IO[bytes]", _Bounded(file, budget)))
+        archive = zipfile.ZipFile(cast("IO[bytes]", _Bounded(file, meter)))
     except _DAMAGE as error:
         raise BenchbookError(
             "the zip archive is cut off or damaged", "Fetch it again, or mend it with zip -FF."
         ) from error
+    meter.expect_members(len(archive.infolist()))
     for info in archive.infolist():
         member = Member(_name(info), info.file_size, iter(()), Damage(damage))
         if info.flag_bits & _ENCRYPTED:
@@ -48,22 +54,22 @@ def members(file: IO[bytes], damage: Damage, budget: Budget) -> Iterator[Member]
             reason = f"packed by zip method {info.compress_type}. Unpack the archive."
             yield member._replace(reason=reason, failed=True)
         else:
-            yield member._replace(chunks=budget.unpacking(_content(archive, info, member.damage)))
+            yield member._replace(chunks=meter.unpacking(_content(archive, info, member.damage)))
 
 
-def inner_members(chunks: Iterator[bytes], damage: Damage, budget: Budget) -> Iterator[Member]:
+def inner_members(chunks: Iterator[bytes], damage: Damage, meter: Meter) -> Iterator[Member]:
     """A zip's index is at its end, so one inside another container is held in memory."""
     held = io.BytesIO()
-    before = budget.held_bytes
+    before = meter.held_bytes
     try:
         for chunk in chunks:
-            budget.held_bytes += held.write(chunk)
-            if budget.held_bytes > MAX_HELD_BYTES:
+            meter.held_bytes += held.write(chunk)
+            if meter.held_bytes > MAX_HELD_BYTES:
                 limit = f"{MAX_HELD_BYTES // 2**20} MiB"
                 raise LimitError(f"a zip inside another archive is over {limit}")
-        yield from members(held, damage, budget)
+        yield from members(held, damage, meter)
     finally:
-        budget.held_bytes = before
+        meter.held_bytes = before
         held.close()
 
 
@@ -81,7 +87,7 @@ def _content(archive: zipfile.ZipFile, info: zipfile.ZipInfo, damage: Damage) ->
         info.compress_type, info.file_size = zipfile.ZIP_STORED, info.compress_size
         del info.CRC
     # For LZMA the size bounds only what is read, not what it unpacks to.
-    size = 4096 if info.compress_type == zipfile.ZIP_LZMA else CHUNK_BYTES
+    size = 4096 if info.compress_type == zipfile.ZIP_LZMA else PACKED_CHUNK_BYTES
     try:
         with cast("zipfile.ZipExtFile", archive.open(info)) as stream:
             yield from iter(lambda: stream.read1(size), b"")
@@ -92,9 +98,9 @@ def _content(archive: zipfile.ZipFile, info: zipfile.ZipInfo, damage: Damage) ->
 class _Bounded:
     """Keeps zipfile from loading an index of any size, or seeking where a damaged one points."""
 
-    def __init__(self, file: IO[bytes], budget: Budget) -> None:
+    def __init__(self, file: IO[bytes], meter: Meter) -> None:
         self._file = file
-        self._budget = budget
+        self._meter = meter
         self.tell, self.seekable = file.tell, file.seekable
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
@@ -107,5 +113,5 @@ class _Bounded:
             raise LimitError(f"the zip archive's index is over {MAX_INDEX_BYTES // 2**20} MiB")
         data = self._file.read(size)
         if not isinstance(self._file, io.BytesIO):
-            self._budget.read_bytes += len(data)
+            self._meter.read_bytes += len(data)
         return data

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from benchbook.redaction import HIDDEN, is_secret, redact
+from benchbook.redaction import redact, redact_value
 
 _KEPT_TAGS = re.compile(
     "a|b|blockquote|br|caption|code|d[dlt]|del|details|div|em|h[1-6r]|i|img|kbd|li|[ou]l|p|pre"
@@ -52,38 +52,7 @@ def without_secrets(value: Any, name: str = "") -> Any:
         return value
     if name in ("html", "text/html"):
         return clean_html(value)
-    return HIDDEN if is_secret(name) else redact(value)
-
-
-def public_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Settings whose prose and labels hold no secret, and which group the runs as before."""
-    stand_ins: dict[tuple[str, str], str] = {}
-
-    def label(name: str, value: str) -> str:
-        hidden = without_secrets(value, name)
-        # A pattern's field, or a count such as `pass: 2`.
-        if hidden == value or re.fullmatch(r"\{\w+\}|\d{1,3}", value):
-            return value
-        earlier = sum(each == name for each, _ in stand_ins)
-        return stand_ins.setdefault(
-            (name, value), f"{hidden} ({earlier + 1})" if earlier else hidden
-        )
-
-    def walk(value: Any, key: str = "", label_name: str = "") -> Any:
-        if isinstance(value, list):
-            return [walk(each, key, label_name) for each in value]
-        if isinstance(value, dict) and key in ("labels", "each", "order"):
-            return {name: walk(each, label_name=name) for name, each in value.items()}
-        if isinstance(value, dict):
-            return {
-                name: walk(each, name, value.get("by", "") if name == "baseline" else "")
-                for name, each in value.items()
-            }
-        if isinstance(value, str) and label_name:
-            return label(label_name, value)
-        return redact(value) if key in ("title", "description", "exclude") else value
-
-    return {key: walk(value, key) for key, value in settings.items()}
+    return redact_value(name, value)
 
 
 def without_paths(text: str, places: Mapping[Path, str]) -> str:

@@ -89,6 +89,7 @@ class Kernels:
         environment = {name: text for name, text in os.environ.items() if name not in _WITHHELD}
         environment["IPYTHONDIR"] = str(self._store.with_name("ipython"))
         environment[sharing.STORE_VARIABLE] = str(self._store)
+        environment["BENCHBOOK_IN_REPORT"] = "1"
         silent = subprocess.DEVNULL
         kernel.start_kernel(cwd=str(folder), env=environment, stdout=silent, stderr=silent)
         try:

@@ -11,10 +11,11 @@ from benchbook.store.access import (
     read_meta,
     stamp,
 )
-from benchbook.store.inputs import Document, Intake
+from benchbook.store.inputs import Document, RawFiles
 from benchbook.store.location import default_path
 from benchbook.store.swapping import scratch_copy
 from benchbook.store.updating import Update, update
+from benchbook.store.upgrading import upgraded
 
 if TYPE_CHECKING:
     from benchbook.store.parsed import TABLES
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "TABLES",
     "Document",
-    "Intake",
+    "RawFiles",
     "Update",
     "connect",
     "default_path",
@@ -34,6 +35,7 @@ __all__ = [
     "scratch_copy",
     "stamp",
     "update",
+    "upgraded",
 ]
 
 

@@ -12,20 +12,18 @@ import pyarrow as pa
 from benchbook.errors import BenchbookError, listed
 from benchbook.files.names import printable
 from benchbook.readers.source import Rows
-from benchbook.store import engine
-from benchbook.store.batches import Tally
-from benchbook.store.inputs import Document, Intake, reading_digest
+from benchbook.store import engine, parallel
+from benchbook.store.inputs import Document, RawFiles, reading_digest
 from benchbook.store.parsed import PARSED, TABLES
-from benchbook.store.parsing import Parsing
+from benchbook.store.parsing import Totals
 from benchbook.store.planning import Plan
-from benchbook.store.tables import DOCUMENTS, FILES, FORMAT_VERSION, META
+from benchbook.store.tables import FILES, FORMAT_VERSION, META
 
 _SETTINGS = {
     # More threads write half-empty row groups, which doubles the file.
     "threads": "1",
     "memory_limit": "400MB",
-    # The default of DuckDB 2 opens in no earlier version.
-    "storage_compatibility_version": "v1.0.0",
+    "storage_compatibility_version": engine.STORAGE_VERSION,
 }
 _MOST_WASTE = 0.15
 
@@ -43,26 +41,26 @@ class Builder:
     def close(self) -> None:
         self._db.close()
 
-    def load(self, intake: Intake, progress: Callable[[int, int], None] | None) -> Tally:
+    def load(self, raw: RawFiles, progress: Callable[[int, int], None] | None) -> Totals:
         """Replaces the rows of stale files by those of the files to read."""
         engine.attach(self._db, self._copy)
         self._db.execute(f"USE {engine.CATALOG}")
         self._clear()
-        parsing = Parsing(self._plan.to_read, intake, self._first_file_id)
+        batches = parallel.parse(self._plan.to_read, raw, self._first_file_id, self._copy.parent)
         total_bytes = sum(file.size for file in self._plan.to_read)
-        tally = Tally()
+        totals = Totals()
         self._db.begin()
-        with contextlib.closing(parsing.batches()) as batches:
+        with contextlib.closing(batches):
             for tables, more in batches:
                 for table, rows in tables.items():
                     engine.insert(self._db, table, rows)
-                tally.add(more)
+                totals.add(more)
                 if progress and total_bytes:
-                    progress(tally.disk_bytes, total_bytes)
+                    progress(totals.disk_bytes, total_bytes)
         self._db.commit()
-        self._delete(tally.void_ids, PARSED)
-        self._next_file_id = max(self._first_file_id, tally.highest_id + 1)
-        return tally
+        self._delete(totals.void_ids, PARSED)
+        self._next_file_id = max(self._first_file_id, totals.highest_id + 1)
+        return totals
 
     def _clear(self) -> None:
         previous = self._plan.previous
@@ -116,11 +114,7 @@ class Builder:
         return {path for (path,) in self._db.execute("SELECT path FROM files").fetchall()}
 
     def keep(self, documents: Sequence[Document]) -> None:
-        records = [
-            {"position": position, **vars(document), "name": printable(document.name)}
-            for position, document in enumerate(documents, 1)
-        ]
-        self._replace([Rows(DOCUMENTS, DOCUMENTS.of_records(records))])
+        engine.write_documents(self._db, documents)
 
     def derive(self, derive: Callable[[duckdb.DuckDBPyConnection], Iterable[Rows]]) -> None:
         self._db.execute("SET threads = 2")
@@ -150,7 +144,9 @@ class Builder:
             for name in names
         }
         self._db.execute("CHECKPOINT")
-        wasteful = self._is_wasteful(sum(row_counts.values()))
+        # Freed blocks may still hold the secrets that older code let in.
+        by_other_code = bool(self._old) and not self._plan.previous.has_current_tables
+        wasteful = by_other_code or self._is_wasteful(sum(row_counts.values()))
         meta = {
             "format_version": str(FORMAT_VERSION),
             "benchbook_version": _version(),
@@ -163,13 +159,12 @@ class Builder:
         }
         columns = {"key": list(meta), "value": [printable(value) for value in meta.values()]}
         self._replace([Rows(META, META.of_columns(columns))])
-        finished, catalog = self._copy, engine.CATALOG
+        finished = self._copy.with_name("compact.duckdb") if wasteful else self._copy
         if wasteful:
-            finished, catalog = self._copy.with_name("compact.duckdb"), "compact"
-            engine.attach(self._db, finished, alias=catalog)
-            self._db.execute(f"COPY FROM DATABASE {engine.CATALOG} TO {catalog}")
-        # Closing would do this too, but would say nothing of a full disk.
-        self._db.execute(f"CHECKPOINT {catalog}")
+            engine.copy_afresh(self._db, finished)
+        else:
+            # Closing would do this too, but would say nothing of a full disk.
+            self._db.execute(f"CHECKPOINT {engine.CATALOG}")
         self.close()
         return finished
 

@@ -3,14 +3,20 @@
 import contextlib
 import tempfile
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
+from benchbook.files.names import printable
 from benchbook.schema.stored import Table
+from benchbook.store.inputs import Document
+from benchbook.store.tables import DOCUMENTS
 
 CATALOG = "store"
+# The default of DuckDB 2 opens in no earlier version.
+STORAGE_VERSION = "v1.0.0"
 
 
 def start(**settings: str) -> duckdb.DuckDBPyConnection:
@@ -41,6 +47,12 @@ def attach(
     connection.execute(f"ATTACH {literal(str(path))} AS {alias} ({listed})")
 
 
+def copy_afresh(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Writes the attached store to a new file, without its deleted rows and freed blocks."""
+    attach(connection, path, alias="fresh")
+    connection.execute(f"COPY FROM DATABASE {CATALOG} TO fresh; CHECKPOINT fresh")
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -55,6 +67,10 @@ def stored(table: str) -> str:
 
 
 def create(connection: duckdb.DuckDBPyConnection, table: Table) -> None:
+    connection.execute(creating(table))
+
+
+def creating(table: Table) -> str:
     name = stored(table.name)
     columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in table.columns)
     statements = [
@@ -65,7 +81,7 @@ def create(connection: duckdb.DuckDBPyConnection, table: Table) -> None:
             for column in table.columns
         ),
     ]
-    connection.execute(";".join(statements))
+    return ";".join(statements)
 
 
 def insert(connection: duckdb.DuckDBPyConnection, table: str, rows: pa.Table) -> None:
@@ -74,6 +90,15 @@ def insert(connection: duckdb.DuckDBPyConnection, table: str, rows: pa.Table) ->
     connection.execute(f"INSERT INTO {stored(table)} BY NAME SELECT * FROM incoming_rows")
     connection.unregister("incoming_rows")
     del loan.rows
+
+
+def write_documents(connection: duckdb.DuckDBPyConnection, documents: Sequence[Document]) -> None:
+    records = [
+        {"position": position, "name": printable(d.name), "role": d.role, "content": d.content}
+        for position, d in enumerate(documents, 1)
+    ]
+    create(connection, DOCUMENTS)
+    insert(connection, DOCUMENTS.name, DOCUMENTS.of_records(records))
 
 
 class _Loan:

@@ -7,28 +7,36 @@ from functools import cache
 from pathlib import Path
 
 from benchbook.readers.source import ReadOptions
+from benchbook.redaction import Redactor
 
 _PACKAGE = Path(__file__).parents[1]
-_READING_CODE = ("readers", "files", "store", "patterns.py", "redaction.py", "schema")
+_READING_CODE = (
+    *("readers", "files", "store", "schema"),
+    *("numerals.py", "patterns.py", "redaction.py", "tools.py", "units.py"),
+)
 _CODE_SUFFIXES = (".py", ".sql", ".csv", ".yml")
 
 
 @dataclass(frozen=True)
-class Intake:
+class RawFiles:
     """Where the raw files are, and the settings that decide what is read from them."""
 
     root: Path
     ignore: tuple[str, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
+    redactor: Redactor = field(default_factory=Redactor)
 
 
 @dataclass(frozen=True)
 class Document:
-    """A study.yml, price book or table of results, kept whole so that the store works alone."""
+    """A study.yml, price book or table of results, kept so that the store works alone."""
 
     name: str
     role: str
     content: bytes
+    """Text, without secrets."""
+    location: Path | None = field(default=None, compare=False)
+    """The file that it was read from."""
 
 
 @cache

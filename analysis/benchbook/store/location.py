@@ -6,18 +6,26 @@ import re
 from pathlib import Path
 
 from benchbook.files.names import printable
+from benchbook.redaction import redact_path
 
 PROCESSED = Path("data", "processed")
 
 
-def default_path(study_location: Path) -> Path:
+def default_path(study: Path) -> Path:
+    return _default_folder() / default_name(study)
+
+
+def default_name(study: Path) -> str:
     """One store per study, whether it is named by its folder or by its study.yml."""
-    location = study_location.resolve()
+    location = study.resolve()
     if location.name == "study.yml":
         location = location.parent
-    name = re.sub(r"[^\w.-]+", "_", location.name).strip("._-")[:50] or "study"
-    digest = hashlib.sha256(os.fsencode(location)).hexdigest()[:10]
-    return _default_folder() / f"{name}-{digest}.duckdb"
+    name = re.sub(r"[^\w.-]+", "_", redact_path(location.name)).strip("._-")[:50] or "study"
+    return f"{name}-{hashlib.sha256(os.fsencode(location)).hexdigest()[:10]}.duckdb"
+
+
+def has_default_name(store: Path) -> bool:
+    return re.fullmatch(r".+-[0-9a-f]{10}\.duckdb", store.name) is not None
 
 
 def _default_folder() -> Path:

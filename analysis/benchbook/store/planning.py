@@ -11,10 +11,10 @@ from benchbook import files
 from benchbook.errors import BenchbookError
 from benchbook.patterns import first_covering
 from benchbook.store import access, location
-from benchbook.store.inputs import Document, Intake, reading_digest
+from benchbook.store.inputs import Document, RawFiles, reading_digest
 
 
-class Known(NamedTuple):
+class StoredFile(NamedTuple):
     """A row of `files`, as far as planning needs it."""
 
     file_id: int
@@ -26,14 +26,15 @@ class Known(NamedTuple):
     disk_path: str
     disk_fingerprint: str
     read_again: str | None
+    sha256: str | None
 
 
 @dataclass(frozen=True)
-class Previous:
+class Contents:
     """What the store held before the update. Empty if there is none to build on."""
 
     meta: dict[str, str] = field(default_factory=dict)
-    files: list[Known] = field(default_factory=list)
+    files: list[StoredFile] = field(default_factory=list)
     damaged: bool = False
 
     @property
@@ -43,19 +44,19 @@ class Previous:
 
 @dataclass(frozen=True)
 class Plan:
-    previous: Previous
+    previous: Contents
     settings: dict[str, str]
-    """The entries of `meta` that describe this intake."""
+    """The entries of `meta` that describe what is read."""
     to_read: list[files.DiskFile]
-    stale: list[Known]
+    stale: list[StoredFile]
     changed: bool
     """False if no more is to be done than to try failed files again."""
 
 
-def survey(store: Path) -> Previous:
+def survey(store: Path) -> Contents:
     """Raises for a file that must not be replaced."""
     if not store.exists() or (store.is_file() and not store.stat().st_size):
-        return Previous()
+        return Contents()
     try:
         with access.connect(store) as connection:
             meta = access.meta_of(connection)
@@ -63,13 +64,15 @@ def survey(store: Path) -> Previous:
         if meta.get("sealed_at") != f"{store.stat().st_mtime:.6f}":
             access.verify(store)
         with access.connect(store) as connection:
-            rows = connection.execute(f"SELECT {', '.join(Known._fields)} FROM files").fetchall()
-            return Previous(access.meta_of(connection), [Known(*row) for row in rows])
+            rows = connection.execute(
+                f"SELECT {', '.join(StoredFile._fields)} FROM files"
+            ).fetchall()
+            return Contents(access.meta_of(connection), [StoredFile(*row) for row in rows])
     except access.DamagedStoreError:
-        return Previous(damaged=True)
+        return Contents(damaged=True)
     except access.ForeignFileError:
         if _was_overwritten(store):
-            return Previous(damaged=True)
+            return Contents(damaged=True)
         raise
 
 
@@ -78,34 +81,34 @@ def _was_overwritten(store: Path) -> bool:
     return store.is_file() and location.lock_of(store).exists() and not access.is_database(store)
 
 
-def plan(store: Path, previous: Previous, intake: Intake, documents: Sequence[Document]) -> Plan:
-    on_disk = _files(store, intake, documents)
+def plan(store: Path, previous: Contents, raw: RawFiles, documents: Sequence[Document]) -> Plan:
+    on_disk = _files(store, raw, documents)
     if not on_disk and any(row.kind for row in previous.files):
         raise BenchbookError(
             "the folder is empty",
             f"Is its disk mounted? The store was kept, and works alone: {store}",
-            path=intake.root,
+            path=raw.root,
         )
     settings = {
-        "ignore": json.dumps(intake.ignore),
-        "options": json.dumps([intake.options.date_order, intake.options.decimal]),
+        "ignore": json.dumps(raw.ignore),
+        "options": json.dumps([raw.options.date_order, raw.options.decimal]),
     }
     altered = {key for key, value in settings.items() if previous.meta.get(key) != value}
     known = defaultdict(list)
     for row in previous.files:
         known[row.disk_path].append(row)
 
-    def is_outdated(file: files.DiskFile, row: Known) -> bool:
+    def is_outdated(file: files.DiskFile, row: StoredFile) -> bool:
         if row.disk_fingerprint != file.fingerprint:
             return True
         if "options" in altered and row.read_again in ("options", "password"):
             return True
         in_archive = row.path != file.path and "ignore" in altered
-        return in_archive and first_covering(intake.ignore, row.path) != row.ignored_by
+        return in_archive and first_covering(raw.ignore, row.path) != row.ignored_by
 
-    def may_succeed(row: Known) -> bool:
-        if row.read_again == "password" and intake.options.password:
-            return intake.options.password() is not None
+    def may_succeed(row: StoredFile) -> bool:
+        if row.read_again == "password" and raw.options.password:
+            return raw.options.password() is not None
         return row.read_again == "always"
 
     to_read, retries = [], []
@@ -123,22 +126,18 @@ def plan(store: Path, previous: Previous, intake: Intake, documents: Sequence[Do
     return Plan(previous, settings, to_read + retries, stale, changed)
 
 
-def _files(store: Path, intake: Intake, documents: Sequence[Document]) -> list[files.DiskFile]:
-    own = (store, location.wal_of(store), location.lock_of(store), location.work_folder_of(store))
-    found = files.walk(intake.root, intake.ignore, [str(path) for path in own])
-    sizes = {len(document.content) for document in documents}
-    return [_as_document(file, documents) if file.size in sizes else file for file in found]
-
-
-def _as_document(file: files.DiskFile, documents: Sequence[Document]) -> files.DiskFile:
+def _files(store: Path, raw: RawFiles, documents: Sequence[Document]) -> list[files.DiskFile]:
     """A document among the raw files is listed as what it is, and not parsed."""
-    for document in documents:
-        if not file.unread and Path(document.name).name == Path(file.path).name:
-            try:
-                same = Path(file.location).read_bytes() == document.content
-            except OSError:
-                return file
-            if same:
-                reason = f"not raw output: it is used as the study's {document.role}"
-                return file.left_unread(files.Entry(file.path, file.size, reason=reason))
-    return file
+    own = (store, location.wal_of(store), location.lock_of(store), location.work_folder_of(store))
+    found = files.walk(raw.root, raw.ignore, [str(path) for path in own], raw.redactor)
+    roles = {
+        str(each.location.parent.resolve() / each.location.name): each.role
+        for each in documents
+        if each.location
+    }
+
+    def as_document(file: files.DiskFile) -> files.DiskFile:
+        reason = f"not raw output: it is used as the study's {roles[file.location]}"
+        return file.left_unread(files.Entry(file.path, file.size, reason=reason))
+
+    return [as_document(file) if file.location in roles else file for file in found]

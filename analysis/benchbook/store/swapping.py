@@ -55,20 +55,30 @@ def working_copy(store: Path, *, fresh: bool) -> Iterator[Path]:
 
 
 def scratch_copy(store: Path) -> Path:
-    """A copy to update in the store's stead, which is removed at exit."""
+    """A copy to update in the store's stead. Of a missing or damaged store, only its place."""
+    copy = scratch_place(store)
+    if planning.survey(store).meta:
+        copy_for_writing(store, copy)
+    return copy
+
+
+def scratch_place(store: Path) -> Path:
+    """A path in a private folder, which is removed at exit."""
     folder = Path(tempfile.mkdtemp(prefix="benchbook-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    copy = folder / store.name
-    if planning.survey(store).meta:
-        try:
-            shutil.copy2(store, copy)
-        except OSError as error:
-            raise BenchbookError(
-                f"the store cannot be copied to {folder}: {error.strerror}",
-                "Set TMPDIR to a folder with more room.",
-                path=store,
-            ) from error
-    return copy
+    return folder / store.name
+
+
+def copy_for_writing(store: Path, copy: Path) -> None:
+    try:
+        shutil.copy2(store, copy)
+        copy.chmod(0o600)
+    except OSError as error:
+        raise BenchbookError(
+            f"the store cannot be copied to {copy.parent}: {error.strerror}",
+            "Set TMPDIR to a folder with more room.",
+            path=store,
+        ) from error
 
 
 def seal_time() -> float:

@@ -40,7 +40,7 @@ DOCUMENTS = Table(
         Column("position", "INTEGER", "Their order, from 1"),
         Column("name", "VARCHAR", "The file's name, as the study refers to it"),
         Column("role", "VARCHAR", "What it is to the study"),
-        Column("content", "BLOB", "Its bytes"),
+        Column("content", "BLOB", "Its text, without secrets"),
     ),
 )
 

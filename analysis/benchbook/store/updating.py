@@ -1,7 +1,6 @@
 """Brings a store up to date with its raw files: on a copy, and only where something changed."""
 
 import contextlib
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -13,8 +12,8 @@ from benchbook.errors import BenchbookError
 from benchbook.files.names import printable
 from benchbook.processes import interruptible
 from benchbook.readers.source import Rows
-from benchbook.store import access, engine, location, planning, swapping
-from benchbook.store.inputs import Document, Intake, deriving_digest
+from benchbook.store import access, engine, location, ownership, planning, swapping
+from benchbook.store.inputs import Document, RawFiles, deriving_digest
 
 Derive = Callable[[duckdb.DuckDBPyConnection], Iterable[Rows]]
 Progress = Callable[[int, int], None]
@@ -39,19 +38,21 @@ class Update:
 
 def update(
     store: Path,
-    intake: Intake,
+    raw: RawFiles,
     documents: Sequence[Document],
     derive: Derive,
     *,
     name: str,
+    owner: Path | None,
     progress: Progress | None = None,
 ) -> Update:
     """Parses what changed, then stores the tables that `derive` makes from the parsed ones.
 
+    `owner` is where the study lies; None is for a scratch copy, which belongs to no study.
     `progress` gets the bytes on disk that are done, and their total. If `derive` raises
     BenchbookError, the parsed tables are kept without any derived ones, and it is raised again.
     """
-    job = _Job(store.resolve(), _asking_once(intake), documents, derive, name, progress)
+    job = _Job(store.resolve(), _asking_once(raw), documents, derive, name, owner, progress)
     if not location.can_write_to(job.store):
         raise BenchbookError(
             "DuckDB cannot write to a path that has a ? or is not UTF-8",
@@ -70,25 +71,19 @@ def update(
         ) from error
 
 
-def _asking_once(intake: Intake) -> Intake:
-    if intake.options.password is None:
-        return intake
-    ask, turn = cache(intake.options.password), threading.Lock()
-
-    def password() -> str | None:
-        with turn:
-            return ask()
-
-    return replace(intake, options=replace(intake.options, password=password))
+def _asking_once(raw: RawFiles) -> RawFiles:
+    ask = raw.options.password
+    return replace(raw, options=replace(raw.options, password=cache(ask) if ask else None))
 
 
 @dataclass(frozen=True)
 class _Job:
     store: Path
-    intake: Intake
+    raw: RawFiles
     documents: Sequence[Document]
     derive: Derive
     name: str
+    owner: Path | None
     progress: Progress | None
 
     def run(self) -> Update:
@@ -108,10 +103,14 @@ class _Job:
             except duckdb.Error:
                 if not plan.previous.meta or self._is_sound():
                     raise
-                return self._apply(self._plan(planning.Previous(damaged=True)))
+                return self._apply(self._plan(planning.Contents(damaged=True)))
 
-    def _plan(self, previous: planning.Previous) -> planning.Plan:
-        return planning.plan(self.store, previous, self.intake, self.documents)
+    def _plan(self, previous: planning.Contents) -> planning.Plan:
+        if self.owner:
+            ownership.require_owner(
+                self.store, previous, self.owner, self.name, self.raw, self.documents
+            )
+        return planning.plan(self.store, previous, self.raw, self.documents)
 
     def _is_idle(self, plan: planning.Plan) -> bool:
         same = self._inputs(derived=True).items() <= plan.previous.meta.items()
@@ -119,7 +118,8 @@ class _Job:
 
     def _inputs(self, *, derived: bool) -> dict[str, str]:
         digest = deriving_digest(self.documents, self.name)
-        return {"deriving_digest": digest, "derived": str(derived).lower()}
+        owner = {"owner": ownership.identity(self.owner)} if self.owner else {}
+        return {"deriving_digest": digest, "derived": str(derived).lower(), **owner}
 
     def _is_sound(self) -> bool:
         try:
@@ -137,8 +137,8 @@ class _Job:
             swapping.working_copy(self.store, fresh=not previous.meta) as copy,
             contextlib.closing(Builder(copy, plan)) as builder,
         ):
-            tally = builder.load(self.intake, self.progress)
-            builder.require_input(self.intake.root, self.documents)
+            totals = builder.load(self.raw, self.progress)
+            builder.require_input(self.raw.root, self.documents)
             builder.keep(self.documents)
             refusal = None
             try:
@@ -158,15 +158,17 @@ class _Job:
             if changed:
                 sealed_at = swapping.seal_time()
                 entries = {"name": self.name, "sealed_at": f"{sealed_at:.6f}", **inputs}
+                if self.owner:
+                    entries["owner_path"] = ownership.way_to(self.owner, self.store)
                 finished = builder.finish(entries)
                 notices = self._make_way(previous)
                 swapping.swap(finished, self.store, sealed_at)
         if refusal:
             refusal.remedy = " ".join([refusal.remedy, *notices]).strip()
             raise refusal
-        return Update(changed, tally.parsed_files, tally.parsed_bytes, len(removed), notices)
+        return Update(changed, totals.parsed_files, totals.parsed_bytes, len(removed), notices)
 
-    def _make_way(self, previous: planning.Previous) -> list[str]:
+    def _make_way(self, previous: planning.Contents) -> list[str]:
         if previous.damaged:
             aside = swapping.set_aside(self.store)
             return [f"The store was damaged, so it was rebuilt. The old one is kept as {aside}."]
