@@ -27,6 +27,7 @@ dependencies:
   - plotly>=7.1
   - pyarrow>=25
   - pydantic>=2.9
+  - python-calamine>=0.5
   - pyyaml>=6.0
   - rich>=13.7
   - scipy>=1.14

@@ -27,8 +27,16 @@ _MARKS: dict[str, Mark] = {".": "point", ",": "comma"}
 _SETTING = "`decimal: point` or `decimal: comma` in study.yml"
 
 
+class Exact(str):
+    """A workbook's number. It is written with a point, whatever mark the text around it has."""
+
+    __slots__ = ()
+
+
 def split_numeral(cell: str) -> tuple[str, str] | None:
     """The number that a cell starts with, and the text after it."""
+    if isinstance(cell, Exact):
+        return cell, ""
     found = _NUMERAL.match(cell)
     return (found[0], cell[found.end() :].strip()) if found else None
 
@@ -48,6 +56,8 @@ def settle_mark(
     shown: dict[Mark, tuple[int, str]] = {}
     doubtful: dict[Mark, tuple[int, str]] = {}
     for line, numeral in numerals:
+        if isinstance(numeral, Exact):
+            continue
         if _AMBIGUOUS.fullmatch(numeral):
             doubtful.setdefault(_MARKS[numeral[-4]], (line, numeral))
         elif mark := _shown_mark(numeral):
@@ -81,7 +91,7 @@ def to_number(numeral: str, mark: Mark | None) -> float:
 
 def plain_numeral(numeral: str, mark: Mark | None) -> str:
     """The same digits with a decimal point and no grouping."""
-    if not _AMBIGUOUS.fullmatch(numeral):
+    if isinstance(numeral, Exact) or not _AMBIGUOUS.fullmatch(numeral):
         mark = _shown_mark(numeral)
     text = numeral.translate(_PLAIN)
     return text.replace(".", "").replace(",", ".") if mark == "comma" else text.replace(",", "")

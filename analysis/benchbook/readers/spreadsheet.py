@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -19,7 +19,7 @@ _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'\s*"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _RULE = re.compile(r"[|+: ]*[-=]{3}[-=|+: ]*|```\w*")
 _RULE_CELL = re.compile(r":?-+:?")
-_COMMENT = re.compile(r"#(?!N/A)|//")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z]+(?:/0)?[!?])|//")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PIPE = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(\*\*|`)(.+)\1")
@@ -59,23 +59,27 @@ def column_name(cell: str) -> str:
 
 def find_header(text: str, is_header: IsHeader | None = None) -> Row | None:
     """The header, if the start of this text holds a table with one."""
-    layout = _layout(text, is_header)
+    layout = layout_of(text, is_header)
     return layout[1] if layout else None
 
 
 def read_sheet(text: str, is_header: IsHeader | None = None) -> Sheet:
     """The table, without the titles, comments and empty rows and columns around it."""
-    layout = _layout(text, is_header)
+    layout = layout_of(text, is_header)
     if not layout:
         raise BenchbookError(
             "no header row was found" if text.strip() else "the file is empty",
             "Save it as CSV, with the column names above the values.",
         )
     delimiter, header = layout
-    body = [row for row in _rows(text, delimiter) if row.line > header.line]
+    return sheet_under(header, rows_of(text, delimiter), delimiter)
+
+
+def sheet_under(header: Row, rows: Iterable[Row], delimiter: str) -> Sheet:
+    body = [row for row in rows if row.line > header.line]
     headings = _headings(body, header) if delimiter == "|" else ()
     # Where every row starts with #, that is how the first column is written.
-    body = [row for row in body if not _is_comment(row)] or body
+    body = [row for row in body if not is_comment(row)] or body
     width = len(header.cells)
     rows = [_fitted(row, width, delimiter) for row in body]
     rows = [row for row in rows if row.cells != header.cells]
@@ -95,7 +99,7 @@ def open_sheet(content: bytes, name: str, is_header: IsHeader) -> Iterator[Sheet
         text = unicodedata.normalize("NFC", decode(content))
         if content.startswith(_WORKBOOKS) or "\0" in text:
             raise BenchbookError("this is not text", "If it is a workbook, save the sheet as CSV.")
-        if layout := _layout(text, is_header):
+        if layout := layout_of(text, is_header):
             _refuse_other_headers(text, *layout, is_header)
         yield read_sheet(text, is_header if layout else None)
     except BenchbookError as error:
@@ -125,18 +129,16 @@ def named_columns(sheet: Sheet) -> dict[str, int]:
     return columns
 
 
-def _layout(text: str, is_header: IsHeader | None) -> tuple[str, Row] | None:
+def layout_of(text: str, is_header: IsHeader | None = None) -> tuple[str, Row] | None:
     """The first delimiter that splits a header and most rows below it."""
     declared = _DECLARED.match(text)
     fallback = None
     for delimiter in declared[1] if declared and declared[1] not in '"\n' else _DELIMITERS:
         rows = _first_rows(text, delimiter)
-        candidates = [row for row in rows if is_header is None or is_header(_uncommented(row))]
-        if not candidates:
+        if not (header := header_among(rows, is_header)):
             continue
-        header = max(candidates, key=lambda row: (not _is_comment(row), _words_in(row)))
-        below = [row for row in rows if row.line > header.line and not _is_comment(row)]
-        layout = delimiter, Row(header.line, _uncommented(header))
+        below = [row for row in rows if row.line > header.line and not is_comment(row)]
+        layout = delimiter, header
         split = sum(len(row.cells) > 1 for row in below)
         if len(header.cells) > 1 and 2 * split >= len(below):
             return layout
@@ -145,21 +147,29 @@ def _layout(text: str, is_header: IsHeader | None) -> tuple[str, Row] | None:
     return fallback
 
 
+def header_among(rows: list[Row], is_header: IsHeader | None = None) -> Row | None:
+    """Of the first rows that may be the header, the one with most words."""
+    first = rows[:HEADER_WITHIN_ROWS]
+    candidates = [row for row in first if is_header is None or is_header(uncommented(row))]
+    header = max(candidates, key=lambda row: (not is_comment(row), words_in(row)), default=None)
+    return Row(header.line, uncommented(header)) if header else None
+
+
 def _refuse_other_headers(text: str, delimiter: str, header: Row, is_header: IsHeader) -> None:
     """The rows under another header would be dropped as titles, or read in the wrong columns."""
     other = None
-    for row in _rows(text, delimiter):
-        cells = _uncommented(row)
+    for row in rows_of(text, delimiter):
+        cells = uncommented(row)
         is_below = row.line > header.line
-        if is_below and _is_comment(row):
+        if is_below and is_comment(row):
             continue
-        if is_header(cells) and not any(map(_is_amount, cells)):
+        if is_header(cells) and not any(map(is_amount, cells)):
             is_same = "\t".join(cells).rstrip() == "\t".join(header.cells).rstrip()
             is_heading = is_below and row.filled == 1
             other = None if is_same or is_heading else row
-        elif other and not _is_comment(row):
+        elif other and not is_comment(row):
             named = (cell for name, cell in zip(other.cells, cells, strict=False) if name)
-            if any(map(_is_amount, named)):
+            if any(map(is_amount, named)):
                 first, second = sorted((other.line, header.line))
                 raise BenchbookError(
                     f"this header differs from the one on line {first}",
@@ -168,7 +178,7 @@ def _refuse_other_headers(text: str, delimiter: str, header: Row, is_header: IsH
                 )
 
 
-def _is_amount(cell: str) -> bool:
+def is_amount(cell: str) -> bool:
     return parse_amount(_BEFORE_AMOUNT.sub("", cell)) is not None
 
 
@@ -180,21 +190,21 @@ def _headings(body: list[Row], header: Row) -> tuple[int, ...]:
     )
 
 
-def _words_in(row: Row) -> int:
+def words_in(row: Row) -> int:
     return row.filled - sum(map(is_numeral, row.cells))
 
 
 def _first_rows(text: str, delimiter: str) -> list[Row]:
     rows: list[Row] = []
     try:
-        rows.extend(islice(_rows(text, delimiter), HEADER_WITHIN_ROWS))
+        rows.extend(islice(rows_of(text, delimiter), HEADER_WITHIN_ROWS))
     except BenchbookError:
         # Told when the table is read, should this be its delimiter.
         return rows
     return rows
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
+def rows_of(text: str, delimiter: str) -> Iterator[Row]:
     """The rows that hold anything."""
     lines = text.split("\n")
     declared = _DECLARED.match(text)
@@ -237,11 +247,11 @@ def _plain(cell: str) -> str:
     return emphasised[2] if emphasised else cell
 
 
-def _is_comment(row: Row) -> bool:
+def is_comment(row: Row) -> bool:
     return bool(_COMMENT.match(row.cells[0]))
 
 
-def _uncommented(row: Row) -> list[str]:
+def uncommented(row: Row) -> list[str]:
     """Plotting tools write the header as a comment."""
     return [row.cells[0].lstrip("# "), *row.cells[1:]]
 
