@@ -205,12 +205,14 @@ class Workspace:
     def _hidden(self, document: Document) -> Document:
         from benchbook.readers.lines import decode
 
-        text = decode(document.content)
         if document.role == "settings":
+            text = decode(document.content)
             hidden = hidden_text(text, str(document.location or document.name), self._redactor)
+            content = document.content if hidden == text else hidden.encode()
         else:
-            hidden = "\n".join(self._redactor.value("", line) for line in text.split("\n"))
-        content = document.content if hidden == text else hidden.encode()
+            from benchbook.sheets.keeping import kept_text
+
+            content = kept_text(document.content, document.name, self._redactor.value)
         return replace(document, name=self._redactor.path(document.name), content=content)
 
     def documents(self, manifest: Manifest) -> list[Document]:

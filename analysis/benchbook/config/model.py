@@ -110,7 +110,12 @@ class Measurements(Section):
     """Results that are kept in a table."""
 
     file: Text
+    sheet: Text | None = None
     values: dict[Text, Literal["higher", "lower"]] = {}
+    across: Text | None = None
+    """The label whose values head the columns of `values`; `metrics` if there is none."""
+    metric: Text | None = None
+    """What those columns measure."""
     tps_unit: Text | None = None
     labels: Labels = {}
 
