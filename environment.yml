@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - pip
+  - backports.zstd>=1.0
   - beautifulsoup4>=4.12
   - cryptography>=42
   - python-duckdb>=1.5
@@ -19,7 +20,7 @@ dependencies:
   - loky>=3.4
   - markupsafe>=2.1
   - matplotlib-base>=3.9
-  - nbconvert>=7.16
+  - nbconvert>=7.16.5
   - nbformat>=5.10
   - numpy>=2.0
   - pandas>=3.0
@@ -32,6 +33,5 @@ dependencies:
   - rich>=13.7
   - scipy>=1.14
   - seaborn>=0.13.2
-  - typer>=0.16
+  - typer>=0.18
   - python-tzdata>=2024.1
-  - zstandard>=0.23

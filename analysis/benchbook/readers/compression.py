@@ -1,18 +1,24 @@
 """gzip, bzip2, xz and zstd, unpacked in bounded steps for as far as they go.
 
 The libraries' file objects will not do: bzip2's and xz's pass over a damaged later stream in
-silence, and zstd's takes a cut-off file for a whole one.
+silence, and all drop what they had unpacked in the read that meets the damage.
 """
 
 import bz2
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 from benchbook.errors import BenchbookError
 from benchbook.readers.chunks import CHUNK_BYTES
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 MAX_WINDOW_BYTES = 128 * 2**20
 
@@ -46,29 +52,9 @@ class _Gzip:
         return unpacked
 
 
-class _Zstd:
-    # zstandard cannot bound its output, so bound its input: this much gives 16 MiB at most.
-    _STEP = 512
-
-    def __init__(self) -> None:
-        import zstandard
-
-        self._error = zstandard.ZstdError
-        self._zstd = zstandard.ZstdDecompressor(max_window_size=MAX_WINDOW_BYTES).decompressobj()
-        self._input = memoryview(b"")
-        self.eof, self.needs_input, self.unused_data = False, True, b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        rest = self._input or memoryview(data)
-        try:
-            unpacked = self._zstd.decompress(rest[: self._STEP])
-        except self._error as error:
-            raise OSError(str(error)) from error
-        self._input = rest[self._STEP :]
-        self.eof, self.needs_input = self._zstd.eof, not self._input
-        if self.eof:
-            self.unused_data = self._zstd.unused_data + self._input
-        return unpacked
+def _zstd() -> _Decoder:
+    window_log = MAX_WINDOW_BYTES.bit_length() - 1
+    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: window_log})
 
 
 class Codec(NamedTuple):
@@ -84,7 +70,7 @@ _CODECS = (
     Codec(
         "xz", re.compile(rb"\xfd7zXZ\0"), lambda: lzma.LZMADecompressor(memlimit=MAX_WINDOW_BYTES)
     ),
-    Codec("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), _Zstd),
+    Codec("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), _zstd),
 )
 
 
@@ -104,7 +90,7 @@ def decompressed(codec: Codec, chunks: Iterator[bytes], damage: Witness) -> Iter
                 decoder = codec.decoder()
             try:
                 unpacked = decoder.decompress(data, CHUNK_BYTES)
-            except (OSError, zlib.error, lzma.LZMAError) as error:
+            except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
                 if "memory" in str(error).lower():
                     raise BenchbookError(
                         f"it needs more than {MAX_WINDOW_BYTES // 2**20} MiB to unpack",

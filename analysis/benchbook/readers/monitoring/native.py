@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import zstandard
 from numpy.typing import NDArray
 
 from benchbook.errors import BenchbookError
+from benchbook.readers.compression import zstd
 from benchbook.readers.monitoring.catalogue import END_OF_TIME_MS, Catalogue
 from benchbook.readers.source import Rows
 
@@ -55,7 +55,6 @@ def starts_native(data: bytes) -> bool:
 def read(
     chunks: Iterable[bytes], catalogue: Catalogue, lose: Callable[[str], None]
 ) -> Iterator[Rows]:
-    unpacker = zstandard.ZstdDecompressor()
     span: tuple[int, int] | None = None
     data = b""
     try:
@@ -73,14 +72,14 @@ def read(
             while (name := _part(data, position)) and (body := _part(data, name[1])):
                 position = body[1]
                 series = catalogue.find(name[0]) or catalogue.register(name[0], _labels(name[0]))
-                batch.append(_block(series, body[0], unpacker))
+                batch.append(_block(series, body[0]))
                 samples += batch[-1].samples
                 if samples >= BATCH_SAMPLES:
                     yield from _rows(batch, span, catalogue)
                     batch, samples = [], 0
             yield from _rows(batch, span, catalogue)
             data = data[position:]
-    except (ValueError, OverflowError, zstandard.ZstdError):
+    except (ValueError, OverflowError, zstd.ZstdError):
         raise BenchbookError(
             "its native VictoriaMetrics data is damaged, or in a layout that is not known",
             "Export it again, as JSON.",
@@ -108,14 +107,14 @@ def _labels(name: bytes) -> dict[str, str]:
     return dict(zip(["__name__", *texts[1::2]], texts[::2], strict=True))
 
 
-def _block(series: int, data: bytes, unpacker: zstandard.ZstdDecompressor) -> _Block:
+def _block(series: int, data: bytes) -> _Block:
     """Nothing marks the two fields that version 1.82 added: the layout that fits is the one."""
     for extended in (True, False):
         try:
             block = _fields(series, data, extended)
         except (ValueError, IndexError):
             continue
-        times, values = (_unzipped(part, unpacker) for part in (block.times, block.values))
+        times, values = (_unzipped(part) for part in (block.times, block.values))
         return _Block(series, block.samples, block.scale, times, values)
     raise ValueError("no layout fits")
 
@@ -157,14 +156,15 @@ def _signed(zigzag: int) -> int:
     return (zigzag >> 1) ^ -(zigzag & 1)
 
 
-def _unzipped(part: _Packed, unpacker: zstandard.ZstdDecompressor) -> _Packed:
+def _unzipped(part: _Packed) -> _Packed:
     if part.codec not in (_ZSTD_DELTAS, _ZSTD_DELTAS_OF_DELTAS):
         return part
-    most = MAX_BLOCK_SAMPLES * _LONGEST_VARINT
-    if zstandard.frame_content_size(part.data) > most:
-        raise ValueError("a block unpacks to too much")
+    unpacker = zstd.ZstdDecompressor()
+    data = unpacker.decompress(part.data, MAX_BLOCK_SAMPLES * _LONGEST_VARINT + 1)
+    if not unpacker.eof:
+        raise ValueError("a block is cut off, or unpacks to too much")
     codec = _DELTAS if part.codec == _ZSTD_DELTAS else _DELTAS_OF_DELTAS
-    return _Packed(part.first, codec, unpacker.decompress(part.data, max_output_size=most))
+    return _Packed(part.first, codec, data)
 
 
 def _rows(batch: list[_Block], span: tuple[int, int], catalogue: Catalogue) -> Iterator[Rows]:
