@@ -28,7 +28,8 @@ from benchbook.redaction import redact
 _WITHHELD = (PASSWORD_VARIABLE, "MPLBACKEND")
 _LONGEST_SOCKET_PATH = 90
 _LONGEST_CAUSE = 400
-_START_TIMEOUT_S = 300
+# For a kernel to start, and for its output to arrive. papermill allows 4 s, too few under load.
+_PATIENCE_S = 600
 
 
 class Kernels:
@@ -109,7 +110,8 @@ class Kernels:
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
-                start_timeout=_START_TIMEOUT_S,
+                start_timeout=_PATIENCE_S,
+                iopub_timeout=_PATIENCE_S,
                 km=kernel,
                 record_timing=False,
             )
