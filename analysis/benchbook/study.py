@@ -1,5 +1,7 @@
 """A study in Python: one method per table."""
 
+import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
     from benchbook.figures.plotting import Plots
     from benchbook.figures.showing import Sections
 
+REPORTED_VARIABLE = "BENCHBOOK_REPORTED_STUDY"
+"""Lets a notebook of a report, which opens the study by its path, have the report's settings."""
+
 
 def open(
     path: str | PathLike[str], *, db: str | PathLike[str] | None = None, **overrides: Any
@@ -32,14 +37,23 @@ def open(
     leaves a key as it is. `db` is where the store is kept.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
-    workspace = Workspace(Path(path).expanduser(), Path(db).expanduser() if db else None, given)
+    place = Path(path).expanduser()
+    in_report = json.loads(os.environ.get(REPORTED_VARIABLE, "null"))
+    if in_report and in_report["store"] == store.default_name(place):
+        db, given = db or in_report["db"], in_report["overrides"] | given
+    workspace = Workspace(place, Path(db).expanduser() if db else None, given)
     workspace.ingest()
     return Study(workspace)
 
 
 def workspace_of(study: "Study") -> Workspace:
-    """For the package's own use. Every public member of a Study is a promise to users."""
     return study._workspace
+
+
+def reported(workspace: Workspace) -> str:
+    """The value of REPORTED_VARIABLE."""
+    study = {"store": store.default_name(workspace.path), "db": workspace.db}
+    return json.dumps({**study, "overrides": workspace.overrides}, default=str)
 
 
 class Study:

@@ -56,7 +56,6 @@ class Workspace:
         db = find_path(db) if db else store.default_path(self.path)
         self.db = self.path if self.is_store else db.resolve()
         self.store_path = self.db
-        self._ingested: tuple[int, ...] = ()
         self._analysed: tuple[tuple[int, ...], Analysis] | None = None
         self._parsed: tuple[object, Inputs] | None = None
 
@@ -73,6 +72,11 @@ class Workspace:
         """A folder and its study.yml are one study."""
         return self.folder if _MANIFEST_NAME.fullmatch(self.path.name) else self.path
 
+    @property
+    def _owner(self) -> Path | None:
+        """The study that the store belongs to. One opened alone, or a scratch copy, has none."""
+        return self._home if self.store_path == self.db and not self.is_store else None
+
     @cached_property
     def overrides(self) -> dict[str, Any]:
         return hidden_overrides(self._overrides, self._redactor)
@@ -84,14 +88,22 @@ class Workspace:
     @property
     def analysis(self) -> "Analysis":
         """Of the store as it is now, which another process may have replaced."""
-        from benchbook.metrics.analysis import Analysis
-
         stamp = store.stamp(self.store_path)
         if self._analysed is None or self._analysed[0] != stamp:
-            if stamp != self._ingested and not self.is_store:
-                ownership.require_unchanged_owner(self.store_path, self._home)
-            self._analysed = stamp, Analysis(self.store_path, self.inputs())
+            self._analysed = stamp, self._analyse()
         return self._analysed[1]
+
+    def _analyse(self) -> "Analysis":
+        from benchbook.cache.results import CachedAnalysis, Results
+
+        meta = store.read_meta(self.store_path)
+        if self._owner:
+            ownership.require_unchanged_owner(self.store_path, meta, self._owner)
+        manifest = self.manifest()
+        documents = self.documents(manifest)
+        inputs = self._inputs_of(manifest, documents)
+        results = Results(self.store_path, meta, inputs, documents)
+        return CachedAnalysis(self.store_path, inputs, results)
 
     def ask(self, question: Callable[["Analysis"], T]) -> T:
         """Asks again if the store was swapped meanwhile, so that no answer mixes two states."""
@@ -119,7 +131,6 @@ class Workspace:
             self.db = self.store_path = own
             update = self._ingest(progress)
             update.notices.append(notice)
-        self._ingested = store.stamp(self.store_path)
         # The settings may have changed although the store did not.
         self._analysed = None
         return update
@@ -190,9 +201,14 @@ class Workspace:
         alone = self.path.is_file() and self.manifest_path is None
         root = self.path if alone else self.locate(manifest.root)
         raw = RawFiles(root, tuple(manifest.ignore), read_options(manifest), self._redactor)
-        owner = self._home if self.store_path == self.db else None
         return store.update(
-            self.store_path, raw, documents, derive, name=self.name, owner=owner, progress=progress
+            self.store_path,
+            raw,
+            documents,
+            derive,
+            name=self.name,
+            owner=self._owner,
+            progress=progress,
         )
 
     def _manifest_document(self) -> Document | None:

@@ -10,7 +10,7 @@ _CLUTTER = re.compile(
     r"\.(git|hg|svn|ipynb_checkpoints|DS_Store|Trash(es|-\d+)?|zfs|snapshot)"
     r"|__MACOSX|__pycache__|node_modules|lost\+found|Thumbs\.db|desktop\.ini"
     r"|\._.*|\..*\.sw[op]"
-    r"|.*\.duckdb(\.(wal|tmp|lock|work|damaged-.*))?",
+    r"|.*\.duckdb(\.(wal|tmp|lock|work|cache|damaged-.*))?",
     re.DOTALL,
 )
 

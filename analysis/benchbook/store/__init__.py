@@ -12,7 +12,7 @@ from benchbook.store.access import (
     stamp,
 )
 from benchbook.store.inputs import Document, RawFiles
-from benchbook.store.location import default_path
+from benchbook.store.location import default_name, default_path
 from benchbook.store.swapping import scratch_copy
 from benchbook.store.updating import Update, update
 from benchbook.store.upgrading import upgraded
@@ -26,6 +26,7 @@ __all__ = [
     "RawFiles",
     "Update",
     "connect",
+    "default_name",
     "default_path",
     "is_database",
     "one_database",

@@ -42,7 +42,7 @@ class Document:
 @cache
 def reading_digest() -> str:
     """Changes with any code that the parsed tables depend on."""
-    return _digest(path.read_bytes() for path in _code() if _reads(path))
+    return digest(path.read_bytes() for path in _code() if _reads(path))
 
 
 def deriving_digest(documents: Sequence[Document], name: str) -> str:
@@ -50,12 +50,12 @@ def deriving_digest(documents: Sequence[Document], name: str) -> str:
     parts = [_other_code_digest().encode(), ascii(name).encode()]
     for document in documents:
         parts += [ascii((document.name, document.role)).encode(), document.content]
-    return _digest(parts)
+    return digest(parts)
 
 
 @cache
 def _other_code_digest() -> str:
-    return _digest(path.read_bytes() for path in _code() if not _reads(path))
+    return digest(path.read_bytes() for path in _code() if not _reads(path))
 
 
 @cache
@@ -67,5 +67,5 @@ def _reads(path: Path) -> bool:
     return path.relative_to(_PACKAGE).parts[0] in _READING_CODE
 
 
-def _digest(parts: Iterable[bytes]) -> str:
+def digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()

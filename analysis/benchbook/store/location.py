@@ -55,5 +55,9 @@ def work_folder_of(store: Path) -> Path:
     return beside(store, "work")
 
 
+def cache_of(store: Path) -> Path:
+    return beside(store, "cache")
+
+
 def beside(store: Path, suffix: str) -> Path:
     return store.with_name(f"{store.name}.{suffix}")

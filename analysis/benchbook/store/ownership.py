@@ -62,9 +62,8 @@ def require_owner(
     raise OtherStudyError(store, meta.get("name", store.stem))
 
 
-def require_unchanged_owner(store: Path, study: Path) -> None:
+def require_unchanged_owner(store: Path, meta: dict[str, str], study: Path) -> None:
     """For a study that is open while its store is deleted, and another's takes the place."""
-    meta = access.read_meta(store)
     if meta.get("owner", identity(study)) != identity(study):
         raise OtherStudyError(store, meta["name"])
 
