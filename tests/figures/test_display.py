@@ -1,7 +1,7 @@
+import html
 import io
 import json
 
-import matplotlib
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -21,6 +21,7 @@ from benchbook.figures.pages import (
 )
 from benchbook.figures.rendering import display, interactive, static
 from benchbook.figures.rendering.markup import table_html
+from benchbook.figures.rendering.plotly_figure import PlotlyFigure
 from builders import FAILED_LOG, log, noisy
 from figure_studies import HOSTILE, engines, hostile, scope_of, single, study_of, texts
 from traces import csv
@@ -54,6 +55,10 @@ def strings(value):
     return [value] if isinstance(value, str) else []
 
 
+def text_of(svg):
+    return " ".join(BeautifulSoup(svg.split(b"?>")[1], "html.parser").get_text().split())
+
+
 def test_hostile_text_stays_text_in_every_output():
     pages, figures = [hostile()._repr_html_()], []
     for bundle in everything(hostile()):
@@ -74,10 +79,18 @@ def test_matplotlib_writes_hostile_text_as_it_is():
         load.throughput(scope)[0],
         ratios.by_metric(scope, *ratios.comparisons(scope))[0],
     ):
-        svg = io.StringIO()
-        with matplotlib.rc_context({"svg.fonttype": "none"}):
-            static.draw(chart).savefig(svg, format="svg")
-        assert HOSTILE in BeautifulSoup(svg.getvalue().split("?>")[1], "html.parser").get_text()
+        assert HOSTILE in text_of(static.images(chart, ["svg"])["svg"])
+
+
+def test_a_figure_keeps_its_notes_wherever_it_is_saved():
+    (chart,) = load.throughput(scope_of(engines()))
+    notes = f"{chart.note} {chart.caveat}"
+    assert chart.note
+    assert chart.caveat
+    assert notes in text_of(static.images(chart, ["svg"])["svg"])
+    (shown,) = display.bundles([[chart]])
+    for layout in (shown[display.PLOTLY_MIME]["layout"], engines().plot.throughput().layout):
+        assert html.unescape(layout["title"]["subtitle"]["text"]).replace("<br>", " ") == notes
 
 
 def test_every_chart_survives_json_and_is_valid_for_plotly():
@@ -87,7 +100,7 @@ def test_every_chart_survives_json_and_is_valid_for_plotly():
     for view in views:
         chart = Chart.model_validate(view["chart"])
         assert interactive.as_json(chart)["data"] == view["plotly"]["data"]
-        assert interactive.draw(chart).layout.title.text
+        assert PlotlyFigure.of([chart]).layout.title.text
 
 
 def test_a_point_leads_to_its_run():
@@ -113,6 +126,14 @@ def test_a_table_is_rounded_and_its_download_is_not():
     assert page.tbody.tr("td")[2]["data-value"] == "1234.5678"
     (bundle,) = display.bundles([table])
     assert bundle[display.SITE_MIME]["csv"].splitlines()[2] == "'=1+1,4096,8,,0.123456,false"
+
+
+def test_what_the_rows_are_about_is_never_left_to_the_note():
+    frame = pd.DataFrame({"side": ["a", "b"], "setting": "sync_binlog", "setting_value": "0"})
+    for rows in (frame, frame.assign(pairs=[1, 2])):
+        page = BeautifulSoup(table_html(Table("differences", "Title", rows)), "html.parser")
+        assert [row("td")[1].text for row in page.tbody("tr")] == ["sync_binlog"] * 2
+    assert "In every row" not in table_html(Table("differences", "Title", frame))
 
 
 @pytest.mark.parametrize(

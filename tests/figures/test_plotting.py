@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from benchbook import BenchbookError
@@ -39,10 +41,10 @@ def test_a_static_line_breaks_at_a_gap_and_static_bars_stack():
     bars = Layer(kind="bars", x=[1, None, 3], y=[4, 2, 0], base=[10, 20, 30], look=Look(width=0.5))
     panel = Panel(x=Axis(), y=Axis(), layers=[line, bars])
     (pane,) = static.draw(Chart(name="a", title="A", panels=[panel])).axes
-    assert [list(each.get_ydata()) for each in pane.lines] == [[5, 6], [8]]
+    assert pane.lines[0].get_ydata() == pytest.approx([5, 6, math.nan, 8], nan_ok=True)
     assert [each.get_bbox().bounds for each in pane.patches] == [
-        (30, -0.25, 3, 0.5),
         (10, 3.75, 1, 0.5),
+        (30, -0.25, 3, 0.5),
     ]
 
 

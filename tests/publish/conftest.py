@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -51,3 +53,15 @@ def visit(watched):
     for page in context.pages[1:]:
         page.close()
     assert faults == []
+
+
+@pytest.fixture
+def printed(program, tmp_path):
+    """Prints a page to `printed.pdf`, and gives its text. A form feed ends each sheet."""
+
+    def print_page(page):
+        page.pdf(path=tmp_path / "printed.pdf", format="A4")
+        command = [program("pdftotext"), "-layout", tmp_path / "printed.pdf", "-"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    return print_page

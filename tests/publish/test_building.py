@@ -10,22 +10,22 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
 import benchbook
 from benchbook import BenchbookError
 from benchbook.cli.report import report
 from benchbook.files import MARKER
 from benchbook.publish import notebooks
+from benchbook.publish.images import Painters
 from report_studies import contents, wait_until, write_notebook, write_study
 
-VIEWS = """
+CHARTS = """
 from benchbook.figures.chart import Axis, Chart, Layer, Panel
 from benchbook.figures.rendering.display import show
-show([
-    Chart(name="sizes", title="Sizes", selector={"size": size, "disk": disk}, panels=[
-        Panel(x=Axis(), y=Axis(), layers=[Layer(kind="dots", x=[1], y=[y])])])
-    for y, (size, disk) in enumerate([("s", "hdd"), ("s", "<i>"), ("l", "<i>")])
-])
+for title, y in dict(same={same}, changed={changed}, edited={edited}).items():
+    panel = Panel(x=Axis(), y=Axis(), layers=[Layer(kind="dots", x=[1], y=[y])])
+    show([Chart(name=title, title=title, panels=[panel])])
 """
 
 
@@ -148,16 +148,40 @@ def test_pages_come_from_one_state_and_a_site_in_the_study_is_not_ingested(tmp_p
     assert not benchbook.open(study, db=db).files().path.str.startswith("site").any()
 
 
-def test_selectors_pick_a_view_and_its_figures(built, summary, visit, tmp_path):
-    write_notebook(summary, VIEWS)
+def test_only_a_changed_chart_is_drawn_again(built, summary, tmp_path, monkeypatch):
+    figures, painted, paint = tmp_path / "site" / "figures", [], Painters.paint
+    monkeypatch.setattr(
+        Painters, "paint", lambda *job: (painted.append(job[2].name), paint(*job))[1]
+    )
+    write_notebook(summary, CHARTS.format(same=1, changed=2, edited=3))
     report([built.study], out=tmp_path / "site")
-    page = visit(tmp_path / "site" / "index.html")
-    # There is no large hdd, so the other selector follows.
-    page.locator("select[name=size]").select_option("l")
-    page.wait_for_function("() => document.querySelector('.plot').data[0].y[0] === 2")
-    assert page.locator("select[name=disk]").input_value() == "<i>"
-    drawing = page.get_by_role("link", name="SVG").get_attribute("href")
-    assert "size=l" in (tmp_path / "site" / drawing).read_text()
+    before = contents(figures)
+    (figures / "summary_edited.svg").write_bytes(before["summary_edited.svg"] + b"<!-- Mine -->")
+    painted.clear()
+    write_notebook(summary, CHARTS.format(same=1, changed=5, edited=3))
+    report([built.study], out=tmp_path / "site")
+    assert painted == ["summary_changed", "summary_edited"]
+    differing = {name for name in before if contents(figures)[name] != before[name]}
+    assert differing == {"summary_changed.svg", "summary_changed.png"}
+
+
+def test_several_studies_are_one_file(tmp_path, summary, visit, printed, capsys):
+    first = write_study(tmp_path / "a" / "results", title="First")
+    second = write_study(tmp_path / "b" / "results", title="Second")
+    (second / "odd-1.log").unlink()
+    report([first, second], single_file=True)
+    path = Path("reports", "results+results.html").absolute()
+    assert capsys.readouterr().out == f"{path}\n"
+    page = visit(path)
+    assert printed(page).count("All runs") == 2
+    for title, anchor, log in (("First", "results", "odd-1"), ("Second", "results-2", "odd-2")):
+        page.get_by_role("link", name=title).click()
+        page.get_by_role("link", name="Runs", exact=True).click()
+        page.get_by_role("row").filter(has_text=f"{log}.log").get_by_role("link").click()
+        expect(page.locator(".one-run:visible .lead")).to_contain_text(f"{log}.log")
+        assert f"#{anchor}/run=" in page.url
+        assert page.locator("nav p:visible").all_inner_texts() == [title]
+        page.get_by_role("link", name="All studies").click()
 
 
 @pytest.mark.parametrize("content", [None, "not json", "[]", '{"nbformat": 4}'])

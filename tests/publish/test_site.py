@@ -2,30 +2,27 @@
 
 import csv
 import hashlib
-import json
+import re
 import shutil
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from benchbook.figures.charts import jitter, ratios
-from benchbook.figures.rendering.interactive import as_json
-from figure_studies import engines, scope_of
+from browsing import click_point, drawn_series, wait_for
 from report_studies import HOSTILE, SECRET, TPS, contents, write_notebook, write_study
 
 PLAIN_TPS = [100, 190, 320]
-POINT = """(y) => {
-    for (const plot of document.querySelectorAll(".page:not([hidden]) .js-plotly-plot"))
-        for (const point of plot.querySelectorAll(".scatterlayer .point"))
-            if (point.__data__.y === y && point.__data__.data) return point;
-}"""
+ODD_TPS = [200, 380, 640]
 OWN_CELLS = (
     "# My view\n\nSome *prose*.<script>window.attacked = 1</script>",
     "import benchbook\nruns = benchbook.open(study).runs()[['engine', 'threads', 'tps']]\nruns",
     "runs.style",
     "import plotly.graph_objects as go\ngo.Figure(go.Scattergl(x=[1, 2], y=[30, 40]))",
+    "benchbook.open(study).plot.latency()",
+    "benchbook.open(study).plot.throughput(static=True)",
     "import matplotlib.pyplot as plt\nplt.plot(runs.tps)",
     f"print('connected with --password={SECRET}', benchbook.open(study).runs().window_start_s[0])",
     "## A section that shows nothing",
@@ -42,22 +39,6 @@ def built(tmp_path_factory, cli):
     result = cli("report", study, "--set", "warmup=4", cwd=home)
     assert result.returncode == 0, result.stderr
     return SimpleNamespace(home=home, study=study, site=home / "reports" / "engines", result=result)
-
-
-def drawn_series(page):
-    return page.evaluate(
-        "[...document.querySelectorAll('.js-plotly-plot')].flatMap(p => p.data.map(t => t.y))"
-    )
-
-
-def click_point(page, y):
-    point = page.evaluate_handle(POINT, y).as_element()
-    point.scroll_into_view_if_needed()
-    box = point.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
-    page.wait_for_selector(".on-point")
-    page.mouse.down()
-    page.mouse.up()
 
 
 def test_stdout_is_the_path_of_the_summary(built):
@@ -82,39 +63,17 @@ def test_every_page_is_drawn_and_shows_labels_as_text(built, visit):
         assert [each for each in links if not (built.site / each.split("#")[0]).exists()] == []
 
 
-def test_a_phone_fits_rows_and_scrolls_a_heat_map(built, visit, tmp_path):
-    scope = scope_of(engines())
-    charts = [jitter.box(scope)[0], ratios.by_metric(scope, next(ratios.comparisons(scope)))[0]]
-    (tmp_path / "data").mkdir()
-    figures = json.dumps([as_json(chart) for chart in charts])
-    (tmp_path / "data" / "c.js").write_text(f"benchbookReceive('c', {figures})")
-    (tmp_path / "assets").symlink_to(built.site / "assets")
-    head = (built.site / "saturation.html").read_text().partition("<body")[0]
-    body = "".join(
-        f"""<figure class="chart" data-views='[{{"key": "c:{n}"}}]'>
-        <div class="plot-holder"><div class="plot"></div></div></figure>"""
-        for n in range(len(charts))
-    )
-    (tmp_path / "two.html").write_text(f"{head}<body><main>{body}</main>")
-    page = visit(tmp_path / "two.html", width=390, height=800)
-    rows, cells = page.locator(".chart").all()
-    assert rows.locator(".plot").bounding_box()["width"] <= 390
-    assert page.locator(".failure").count() == 0
-    assert cells.locator(".plot").bounding_box()["width"] > 390
-    assert [each.get_attribute("class") for each in (rows, cells)] == ["chart", "chart wide"]
-
-
 def test_a_point_has_its_value_and_leads_to_its_run(built, visit):
     page = visit(built.site / "saturation.html")
     assert PLAIN_TPS in drawn_series(page)
     assert HOSTILE in page.locator(".legendtext").all_text_contents()
     click_point(page, 190)
-    expect(page.locator("#one-run .lead")).to_contain_text("plain-2.log")
+    expect(page.locator(".one-run .lead")).to_contain_text("plain-2.log")
     expect(page.locator(".results")).to_contain_text("4 to 20 s")
     page.wait_for_selector(".timeline .js-plotly-plot")
     assert [189, 191] * 10 in drawn_series(page)
     lines = (built.study / "plain-2.log").read_text().splitlines()
-    assert f"plain-2.log, line {lines.index('SQL statistics:') + 1}." in page.inner_text("#one-run")
+    assert f"plain-2.log, line {lines.index('SQL statistics:') + 1}." in page.inner_text(".one-run")
     assert "(190.00 per sec.)" in page.inner_text(".raw")
 
 
@@ -122,22 +81,22 @@ def test_a_table_sorts_and_leads_to_runs_by_keyboard(built, visit):
     page = visit(built.site / "run.html")
     header = page.get_by_role("button", name="Throughput")
     column = header.evaluate("button => button.parentNode.cellIndex") + 1
-    cells = page.locator(f"#all-runs tbody td:nth-child({column})")
+    cells = page.locator(f".all-runs tbody td:nth-child({column})")
     header.press("Enter")
     assert [int(text) for text in cells.all_inner_texts()] == sorted(TPS.values())
     header.press("Enter")
     assert [int(text) for text in cells.all_inner_texts()] == sorted(TPS.values(), reverse=True)
-    page.locator("#all-runs tbody a").first.press("Enter")
-    expect(page.locator("#one-run .lead")).to_contain_text("odd-4.log")
+    page.locator(".all-runs tbody a").first.press("Enter")
+    expect(page.locator(".one-run .lead")).to_contain_text("odd-4.log")
     expect(page.locator(".labels")).to_contain_text(HOSTILE)
 
 
 def test_several_runs_can_be_chosen_from_and_an_unknown_one_is_told(built, visit):
     page = visit(built.site / "run.html", "#run=1,2")
     page.locator(".run-choice select").select_option("2")
-    expect(page.locator("#one-run h1")).to_have_text("Run 2")
+    expect(page.locator(".one-run h1")).to_have_text("Run 2")
     page.evaluate("location.hash = 'run=99'")
-    expect(page.locator("#one-run")).to_have_text("There is no such run")
+    expect(page.locator(".one-run")).to_have_text("There is no such run")
 
 
 def test_a_page_without_data_is_left_out_and_named(built, visit):
@@ -149,8 +108,8 @@ def test_a_page_without_data_is_left_out_and_named(built, visit):
 
 def test_the_method_has_settings_and_checksums(built, visit):
     page = visit(built.site / "method.html")
-    assert page.inner_text("#overrides").strip() == "warmup: '4'"
-    assert "warmup: 4" in page.inner_text("#settings")
+    assert page.inner_text(".overrides").strip() == "warmup: '4'"
+    assert "warmup: 4" in page.inner_text(".settings")
     with (built.site / "tables" / "inputs.csv").open() as file:
         checksums = {row["path"]: row["sha256"] for row in csv.DictReader(file)}
     log = (built.study / "plain-1.log").read_bytes()
@@ -161,9 +120,13 @@ def test_the_method_has_settings_and_checksums(built, visit):
 def test_a_users_notebook_becomes_a_page(built, visit):
     page = visit(built.site / "mine.html")
     assert page.inner_text("h1") == "My view"
-    assert drawn_series(page) == [[30, 40]]
+    assert drawn_series(page)[0] == [30, 40]
+    # One of benchbook's figures is published as on its own pages.
+    assert page.locator(".chart h2").all_inner_texts() == ["Latency"]
+    assert (built.site / "figures" / "mine_latency.svg").is_file()
     assert HOSTILE[:30] in page.locator("table").first.inner_text()
-    assert page.locator("figure img").evaluate("image => image.naturalWidth") > 100
+    widths = page.locator("figure:not(.chart) img").evaluate_all("l => l.map(i => i.naturalWidth)")
+    assert [width > 100 for width in widths] == [True, True]
     # It opens the study without the overrides, and still sees them.
     assert page.locator("pre").all_inner_texts() == ["connected with --password=*** 4.0"]
     assert "shows nothing" not in page.inner_text("main")
@@ -186,18 +149,78 @@ def test_no_secret_and_no_path_of_the_author_is_published(built):
         assert b"study.duckdb" not in content, name
 
 
-def test_one_file_holds_the_whole_report(built, cli, visit, tmp_path):
+@pytest.fixture(scope="module")
+def mailed(built, cli, tmp_path_factory):
     result = cli("report", built.study, "--single-file", cwd=built.home)
     assert result.stdout == f"{built.home / 'reports' / 'engines.html'}\n", result.stderr
-    page = visit(shutil.copy(result.stdout.strip(), tmp_path / "mail.html"))
-    page.click("nav [data-page=saturation]")
-    page.wait_for_selector("body[data-ready='#saturation']", state="attached")
-    assert PLAIN_TPS in drawn_series(page)
-    with page.expect_download() as download:
-        page.locator("#saturation").get_by_role("link", name="CSV").first.click()
-    assert "threads" in download.value.path().read_text()
+    return shutil.copy(result.stdout.strip(), tmp_path_factory.mktemp("mail") / "mail.html")
+
+
+def test_every_tab_of_one_file_shows_its_page(mailed, built, visit):
+    page = visit(mailed)
+    tabs = page.locator("nav [data-page]").all()
+    assert len(tabs) == len(list(built.site.glob("*.html")))
+    for tab in [*tabs[1:], tabs[0]]:
+        tab.click()
+        slug = tab.get_attribute("data-page")
+        wait_for(page, f"#{slug}")
+        heading = f"Engines {HOSTILE}" if slug == "index" else tab.inner_text()
+        assert page.locator("h1:visible").all_inner_texts() == [heading]
+        charts = page.locator(".chart:visible")
+        assert charts.locator(".js-plotly-plot").count() == charts.count()
+    assert page.evaluate("window.attacked") is None
+
+
+def test_one_file_has_its_downloads(mailed, visit):
+    page = visit(mailed, "#saturation")
+    with page.expect_download() as table:
+        page.locator("#saturation [data-name=every-configuration]").get_by_text("CSV").click()
+    assert table.value.suggested_filename == "engines_saturation_every-configuration.csv"
+    assert "threads" in table.value.path().read_text()
+    figure = page.locator("#saturation [data-name=throughput]")
+    with page.expect_download() as image:
+        figure.get_by_text("SVG").click()
+    assert image.value.suggested_filename == "engines_saturation_throughput.svg"
+    assert figure.locator("header + .note").inner_text()[:60] in image.value.path().read_text()
+
+
+@pytest.mark.parametrize("form", ["folder", "one file"])
+def test_back_from_a_run_and_a_link_show_what_the_reader_left(form, built, mailed, visit):
+    start = (built.site / "saturation.html", "") if form == "folder" else (mailed, "#saturation")
+    page = visit(*start)
+    page.locator("#saturation .legend .traces", has_text="onerror").first.click()
+    page.wait_for_url(re.compile("hide="))
+    for _ in range(2):
+        page.locator("#saturation").get_by_role("button", name="Throughput (tps)").click()
+    page.evaluate("scrollTo(0, 200)")
     click_point(page, 190)
     expect(page.locator(".raw")).to_contain_text("(190.00 per sec.)")
     page.go_back()
-    expect(page.locator("#saturation")).to_be_visible()
-    assert page.evaluate("window.attacked") is None
+    wait_for(page, "#saturation")
+    assert page.evaluate("scrollY") >= 200
+    linked = visit(start[0], f"#{urlsplit(page.url).fragment}")
+    for each in (page, linked):
+        assert PLAIN_TPS in drawn_series(each, "#saturation [data-name=throughput]")
+        assert ODD_TPS not in drawn_series(each, "#saturation [data-name=throughput]")
+        first_row = each.locator("#saturation [data-name=every-configuration] tbody tr").first
+        assert "640" in first_row.inner_text()
+
+
+def test_one_file_prints_every_tab(mailed, visit, printed):
+    page = visit(mailed, "#jitter")
+    text = printed(page)
+    for heading in page.locator(".page :is(h1, h2)").all_text_contents():
+        assert heading[:30] in text
+    assert page.locator(".view svg").count() >= page.locator(".chart").count()
+    assert "There is no such run" not in text
+
+
+def test_one_file_can_be_read_without_javascript(mailed, browser):
+    with browser.new_context(java_script_enabled=False, offline=True) as context:
+        page = context.new_page()
+        page.goto(mailed.as_uri())
+        assert page.locator("h1:visible").count() == page.locator("nav [data-page]").count()
+        assert "plain-2.log" in page.inner_text(".all-runs table")
+        pictures = page.locator(".chart[data-title] img:visible").all()
+        assert len(pictures) == page.locator(".chart[data-title]").count() > 5
+        assert all(each.get_attribute("src").startswith("data:image/png") for each in pictures)

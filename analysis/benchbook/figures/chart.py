@@ -17,7 +17,7 @@ Numbers = list[float | None]
 Marker = Literal["circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x"]
 Dash = Literal["solid", "dash", "dot", "dashdot"]
 
-INK, GREY, GRID = "#1f2933", "#7b8794", "#e4e7eb"
+INK, SOFT, GREY, GRID = "#1f2933", "#52606d", "#7b8794", "#e4e7eb"
 # From worse to better. Purple and green stay apart for colour-blind readers, and are no side's own.
 DIVERGING = ("#b584c9", "#f4f4f4", "#5fb86b")
 
@@ -116,7 +116,7 @@ class Chart(Part):
     note: str = ""
     """How to read it."""
     caveat: str = ""
-    """What must stay with the figure wherever it goes, such as the kind of interval."""
+    """What holds for this view of these data, such as the kind of interval."""
     panels: list[Panel]
     """Row by row."""
     columns: int = 1
@@ -138,6 +138,11 @@ class Chart(Part):
     def full_title(self) -> str:
         chosen = ", ".join(f"{name}={value}" for name, value in self.selector.items())
         return f"{self.title} ({chosen})" if chosen else self.title
+
+    @property
+    def notes(self) -> str:
+        """What goes under the title, wherever the figure is shown or saved."""
+        return " ".join(filter(None, (self.note, self.caveat)))
 
     @property
     def legend(self) -> dict[str, Layer | Mark]:

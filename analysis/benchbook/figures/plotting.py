@@ -9,7 +9,6 @@ from benchbook.figures.chart import Chart
 from benchbook.figures.charts import cost, jitter, load, ratios, resources, results
 from benchbook.figures.charts import timeline as timeline_charts
 from benchbook.figures.charts.run_timeline import run_timelines
-from benchbook.figures.rendering import interactive
 from benchbook.figures.scope import Scope
 from benchbook.metrics.analysis import Analysis
 
@@ -49,7 +48,7 @@ class Plots:
             names = " and ".join(views[0].selector)
             message = f"This is the first of {len(views)} views, by {names}. Filter for another."
             warnings.warn(message, stacklevel=3)
-        return _drawn(views[0], static=static)
+        return _drawn(views, static=static)
 
     def throughput(self, **options: Any) -> Any:
         """With intervals, and along threads with the knee and the scalability law."""
@@ -143,7 +142,7 @@ class Plots:
                 return chart.model_copy(update={"title": analysis.runs.facts.caption[run_ids[0]]})
             raise BenchbookError("the run has no samples", "Use sysbench's --report-interval=1.")
 
-        return _drawn(self._ask(make), static=static)
+        return _drawn([self._ask(make)], static=static)
 
     def series(self, name: str, *, static: bool = False) -> Any:
         """One series of the table `timelines`, with its dips, events and gaps."""
@@ -152,12 +151,15 @@ class Plots:
             row = analysis.timeline.series.find(name, "name")
             return timeline_charts.each_series(Scope(analysis), [row.Index])[0]
 
-        return _drawn(self._ask(make), static=static)
+        return _drawn([self._ask(make)], static=static)
 
 
-def _drawn(chart: Chart, *, static: bool) -> Any:
-    if not static:
-        return interactive.draw(chart)
-    from benchbook.figures.rendering.static import draw
+def _drawn(views: list[Chart], *, static: bool) -> Any:
+    """Either library takes a second to import."""
+    if static:
+        from benchbook.figures.rendering.static import draw
 
-    return draw(chart)
+        return draw(views[0])
+    from benchbook.figures.rendering.plotly_figure import PlotlyFigure
+
+    return PlotlyFigure.of(views)

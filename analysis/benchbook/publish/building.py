@@ -1,4 +1,4 @@
-"""Builds the report of one study, and the index of several."""
+"""Builds a report: one state of a study, through its notebooks, into a folder or one file."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
 from markupsafe import Markup
@@ -17,15 +18,16 @@ from benchbook.findings import Finding
 from benchbook.metrics.analysis import Analysis
 from benchbook.publish import output_folder
 from benchbook.publish.cleaning import without_paths, without_secrets
-from benchbook.publish.conversion import Converted, convert
 from benchbook.publish.images import Painters
 from benchbook.publish.kernels import Kernels
-from benchbook.publish.method_page import method_page
-from benchbook.publish.notebooks import Notebook, assignments
-from benchbook.publish.outputs import Paint
-from benchbook.publish.runs_page import runs_page
+from benchbook.publish.notebooks import Notebook, assignments, unique_slug
 from benchbook.publish.sharing import share
-from benchbook.publish.site import FolderSite, OneFileSite, Page, Site, asset, render
+from benchbook.publish.site.conversion import Converted, convert
+from benchbook.publish.site.folder import FolderSite, index_html
+from benchbook.publish.site.method_page import method_page
+from benchbook.publish.site.one_file import OneFileSite, one_file_html
+from benchbook.publish.site.pages import Contents, Page, Site, render
+from benchbook.publish.site.runs_page import runs_page
 from benchbook.publish.snapshot import take_snapshot
 from benchbook.workspace import Workspace
 
@@ -39,9 +41,7 @@ _MOST_AT_ONCE = 4
 class Report:
     path: Path
     """The HTML file to open."""
-    title: str
-    description: str
-    tally: str
+    contents: Contents
     findings: list[Finding]
     notices: Sequence[str] = ()
 
@@ -54,42 +54,45 @@ def write_site(
         output_folder.scratch_for(folder) as scratch,
         Painters(_at_once()) as painters,
     ):
-        site = FolderSite(publication)
+        site = FolderSite(unique_slug(workspace.name, ()), publication, painters)
         build = _Build(workspace, scratch, site, progress)
-        pages = build.pages(
-            notebooks, lambda chart, name: painters.paint(chart, publication.stage / name)
-        )
-        site.write_pages(build.title, pages)
-        for done, job in enumerate(as_completed(painters.jobs), 1):
-            job.result()
-            build.advance(2 + done / len(painters.jobs))
-        return replace(build.report(folder / "index.html"), notices=publication.publish())
+        contents = build.contents(notebooks)
+        site.write_pages(contents)
+        build.wait_for(painters)
+        return Report(folder / "index.html", contents, build.findings, publication.publish())
 
 
 def write_one_file(
-    workspace: Workspace, notebooks: Sequence[Notebook], path: Path, progress: Progress | None
-) -> Report:
-    with output_folder.writing_to(path), output_folder.scratch_for(path) as scratch:
+    studies: Sequence[tuple[Workspace, Sequence[Notebook]]], path: Path, progress: Progress | None
+) -> list[Report]:
+    parts: list[tuple[OneFileSite, Contents]] = []
+    reports = []
+    with (
+        output_folder.writing_to(path),
+        output_folder.scratch_for(path) as scratch,
+        Painters(_at_once()) as painters,
+    ):
         output_folder.require_own_file(path)
-        site = OneFileSite()
-        build = _Build(workspace, scratch, site, progress)
-        pages = build.pages(notebooks, None)
-        identity = output_folder.identity_of(path, workspace.path)
-        output_folder.publish_file(path, site.html(build.title, pages, identity))
-        return build.report(path)
+        for workspace, notebooks in studies:
+            name = unique_slug(workspace.name, [site.name for site, _ in parts])
+            folder = scratch / str(len(parts))
+            folder.mkdir()
+            site = OneFileSite(name, painters, folder, is_alone=len(studies) == 1)
+            build = _Build(workspace, folder, site, progress)
+            contents = build.contents(notebooks)
+            build.wait_for(painters)
+            parts.append((site, contents))
+            reports.append(Report(path, contents, build.findings))
+        identity = output_folder.identity_of(path, studies[0][0].path)
+        output_folder.publish_file(path, one_file_html(parts, identity))
+    return reports
 
 
 def write_index(
     publication: output_folder.Publication, root: Path, reports: Sequence[Report]
 ) -> list[str]:
-    html = render(
-        "studies.html",
-        tab_title="Benchmark reports",
-        style=Markup(asset("site.css")),
-        studies=reports,
-        root=root,
-    )
-    publication.write("index.html", html)
+    studies = {quote(each.path.relative_to(root).as_posix()): each.contents for each in reports}
+    publication.write("index.html", index_html(studies))
     return publication.publish()
 
 
@@ -102,7 +105,7 @@ class _Build:
         self._progress = progress
         self._store = take_snapshot(workspace, scratch)
         self._analysis = Analysis(self._store, Workspace(self._store, None, {}).inputs())
-        self.title = self._analysis.inputs.title
+        self._title = self._analysis.inputs.title
         self._description = self._analysis.manifest.description or ""
         self._places = {
             Path.home(): "~",
@@ -112,20 +115,33 @@ class _Build:
             scratch: "<scratch>",
         }
 
-    def advance(self, thirds: float) -> None:
+    def _advance(self, thirds: float) -> None:
         """The notebooks take two thirds of the bar, and the figures that are left the rest."""
         if self._progress:
             self._progress(round(100 * thirds), 300)
 
-    def pages(self, notebooks: Sequence[Notebook], paint: Paint | None) -> list[Page]:
+    def contents(self, notebooks: Sequence[Notebook]) -> Contents:
+        pages = self._pages(notebooks)
+        return Contents(self._title, self._description, self._tally(), pages)
+
+    def wait_for(self, painters: Painters) -> None:
+        for done, job in enumerate(as_completed(painters.jobs), 1):
+            job.result()
+            self._advance(2 + done / len(painters.jobs))
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self._analysis.findings
+
+    def _pages(self, notebooks: Sequence[Notebook]) -> list[Page]:
         analysis, site = self._analysis, self._site
-        self.advance(0)
+        self._advance(0)
         converted, kept = {}, {}
         with Kernels(notebooks, self._store, _at_once()) as kernels:
             # Bad settings show here, in their own words, before any notebook fails on them.
             share(analysis)
             kernels.release()
-            self.advance(0.1)
+            self._advance(0.1)
             last = [
                 runs_page(analysis, site),
                 method_page(analysis, site, self._workspace.overrides, self._public),
@@ -133,24 +149,18 @@ class _Build:
             for done, job in enumerate(as_completed(kernels.jobs), 1):
                 notebook = kernels.jobs[job]
                 node = self._made_public(job.result(), notebook)
-                converted[notebook] = convert(node, notebook.slug, site, paint)
-                if paint:
-                    name = notebook.path.stem if notebook.is_bundled else notebook.slug
-                    text = json.dumps(node, separators=(",", ":"))
-                    kept[notebook] = site.attach(f"notebooks/{name}.ipynb", text.encode())
-                self.advance(0.1 + 1.9 * done / len(notebooks))
+                converted[notebook] = convert(node, notebook.slug, site)
+                name = notebook.path.stem if notebook.is_bundled else notebook.slug
+                kept[notebook] = site.keep_notebook(name, json.dumps(node, separators=(",", ":")))
+                self._advance(0.1 + 1.9 * done / len(notebooks))
         parts = [converted[notebook] for notebook in notebooks]
         pages = [
-            Page(each.slug, part.title, self._body(each, part, parts), kept.get(each, ""))
+            Page(each.slug, part.title, self._body(each, part, parts), kept[each])
             for each, part in zip(notebooks, parts, strict=True)
             if part.body or each.slug == "index"
         ]
         # What was read is for reference, like the runs and the method.
         return [*sorted(pages, key=lambda page: page.slug == "ingest"), *filter(None, last)]
-
-    def report(self, path: Path) -> Report:
-        findings = self._analysis.findings
-        return Report(path, self.title, self._description, self._tally(), findings)
 
     def _tally(self) -> str:
         facts = self._analysis.runs.facts
@@ -167,7 +177,7 @@ class _Build:
         is_summary = notebook.slug == "index"
         return render(
             "notebook_page.html",
-            heading=self.title if is_summary else part.title,
+            heading=self._title if is_summary else part.title,
             description=self._description if is_summary else "",
             body=part.body,
             left_out=[each for each in parts if each.missing and (is_summary or each is part)],

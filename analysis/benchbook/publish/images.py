@@ -4,18 +4,34 @@ They read their jobs from a pipe, and so end with the command however that ends.
 would run the caller's main script again, and leave its workers behind after a kill.
 """
 
+import hashlib
 import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self
 
 from benchbook.errors import BenchbookError
 
-_DOTS_PER_INCH = 150
+
+def fingerprint(chart: dict[str, Any]) -> str:
+    """Of all that decides how a chart looks. Its images carry this in their metadata."""
+    drawn = json.dumps([chart, _renderer()]).encode()
+    return f"benchbook {hashlib.sha256(drawn).hexdigest()[:32]}"
+
+
+@cache
+def _renderer() -> list[str]:
+    sources = ("chart.py", "rendering/static.py", "rendering/escaping.py")
+    texts = [(files("benchbook.figures") / name).read_text("utf-8") for name in sources]
+    return [*texts, version("matplotlib"), version("seaborn")]
 
 
 class Painters:
@@ -36,28 +52,27 @@ class Painters:
         for process in self._processes:
             process.communicate()
 
-    def paint(self, chart: dict[str, Any], stem: Path) -> None:
+    def paint(self, chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
         stem.parent.mkdir(exist_ok=True)
         if len(self._processes) < self._at_once:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                # matplotlib warns of every letter that its font lacks.
                 stderr=subprocess.DEVNULL,
                 env=os.environ | {"MPLBACKEND": "agg"},
                 start_new_session=True,
             )
             self._processes.append(process)
             self._idle.put(process)
-        self.jobs.append(self._threads.submit(self._hand_over, chart, stem))
+        self.jobs.append(self._threads.submit(self._hand_over, chart, stem, formats))
 
-    def _hand_over(self, chart: dict[str, Any], stem: Path) -> None:
+    def _hand_over(self, chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
         process = self._idle.get()
         assert process.stdin
         assert process.stdout
         try:
-            process.stdin.write(f"{json.dumps([chart, str(stem)])}\n".encode())
+            process.stdin.write(f"{json.dumps([chart, str(stem), formats])}\n".encode())
             process.stdin.flush()
             number, fault = json.loads(process.stdout.readline())
         except (BrokenPipeError, ValueError):
@@ -69,7 +84,7 @@ class Painters:
         if fault:
             raise BenchbookError(
                 f"the figure {stem.name} could not be drawn: {fault}",
-                "No report was written; --single-file needs no SVG or PNG.",
+                "No report was written.",
             )
 
 
@@ -86,23 +101,13 @@ def _serve() -> None:
         print(json.dumps(answer), flush=True)
 
 
-def _paint(chart: dict[str, Any], stem: str) -> None:
-    from matplotlib import rc_context
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
+def _paint(chart: dict[str, Any], stem: str, formats: Sequence[str]) -> None:
     from benchbook.figures.chart import Chart
     from benchbook.figures.rendering import static
 
-    with rc_context({"svg.hashsalt": "benchbook"}):
-        figure = static.draw(Chart.model_validate(chart))
-        # On the PNG's own canvas, texts are measured once. Each saving would lay them out again.
-        FigureCanvasAgg(figure)
-        figure.set_dpi(_DOTS_PER_INCH)
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-        figure.set_layout_engine(None)
-        figure.savefig(f"{stem}.png", dpi=_DOTS_PER_INCH)
-        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+    images = static.images(Chart.model_validate(chart), formats, fingerprint(chart))
+    for suffix, content in images.items():
+        Path(f"{stem}.{suffix}").write_bytes(content)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from benchbook.workspace import Workspace
 
 KERNEL_COMMAND = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
 _PACKAGE = Path(__file__).parents[1]
-_RESERVED = ("index", "summary", "method", "run", "content", "settings", "overrides")
+_RESERVED = ("index", "summary", "method", "run", "content", "studies")
 
 
 @dataclass(frozen=True)

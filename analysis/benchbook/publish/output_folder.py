@@ -49,6 +49,11 @@ class Publication:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
 
+    def previous(self, name: str) -> bytes:
+        """A file as the last build wrote it; empty if there is none, or it was edited."""
+        is_there = name in self._written and self._is_intact(name)
+        return (self.folder / name).read_bytes() if is_there else b""
+
     def require_free(self, name: str) -> None:
         target = self.folder / name
         if os.path.lexists(target) and name not in self._written:

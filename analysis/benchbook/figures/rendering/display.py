@@ -1,10 +1,13 @@
 """Shows blocks in a notebook: each output has one form for JupyterLab and one for the site."""
 
+import base64
 import json
+import os
 from collections.abc import Iterable
 from typing import Any
 
 from benchbook.figures.blocks import Block, Missing, Table, Text, Views
+from benchbook.figures.chart import Chart, file_name
 from benchbook.figures.phrases import sentences
 from benchbook.figures.rendering import interactive
 from benchbook.figures.rendering.escaping import html_text
@@ -14,6 +17,14 @@ from benchbook.text_formats import to_csv
 SITE_MIME = "application/vnd.benchbook+json"
 PLOTLY_MIME = "application/vnd.plotly.v1+json"
 MOST_FIGURE_BYTES = 1_500_000
+IN_REPORT = "BENCHBOOK_IN_REPORT"
+"""A variable that is set in the report's kernels, whose outputs only the site reads."""
+
+# JupyterLab has none of the site's styles. The heading stays in view while the rows scroll.
+_LAB_STYLES = {
+    '<div class="bb-scroll">': '<div style="max-height:30em;overflow:auto">',
+    "<thead>": '<thead style="position:sticky;top:0;background:var(--jp-layout-color0,white)">',
+}
 
 Bundle = dict[str, Any]
 
@@ -22,7 +33,7 @@ def show(*blocks: Block) -> None:
     from IPython.display import display
 
     for bundle in bundles(blocks):
-        display(bundle, raw=True)  # type: ignore[no-untyped-call]
+        display(with_picture(bundle), raw=True)  # type: ignore[no-untyped-call]
 
 
 def bundles(blocks: Iterable[Block]) -> list[Bundle]:
@@ -30,10 +41,31 @@ def bundles(blocks: Iterable[Block]) -> list[Bundle]:
     return [bundle for block in blocks for bundle in _bundles(block)]
 
 
+def with_picture(bundle: Bundle) -> Bundle:
+    """A figure also gets a PNG, since nbconvert and GitHub drop plotly's form."""
+    if PLOTLY_MIME not in bundle or IN_REPORT in os.environ:
+        return bundle
+    from benchbook.figures.rendering import static
+
+    chart = Chart.model_validate(bundle[SITE_MIME]["views"][0]["chart"])
+    return bundle | {"image/png": base64.b64encode(static.images(chart, ["png"])["png"]).decode()}
+
+
 def for_lab(html: str) -> str:
     """The class keeps JupyterLab from typesetting what lies between two dollar signs."""
-    scrolling = html.replace('class="bb-scroll"', 'style="max-height:30em;overflow:auto"')
-    return f'<div class="tex2jax_ignore mathjax_ignore">{scrolling}</div>'
+    for plain, styled in _LAB_STYLES.items():
+        html = html.replace(plain, styled)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
+def plotly_config(chart: Chart) -> dict[str, Any]:
+    saving = {"filename": file_name(chart.full_title), "scale": 2}
+    return {
+        "showSendToCloud": False,
+        "displaylogo": False,
+        "responsive": True,
+        "toImageButtonOptions": saving,
+    }
 
 
 def _bundles(block: Block) -> list[Bundle]:
@@ -45,7 +77,7 @@ def _bundles(block: Block) -> list[Bundle]:
         return [_bundle(html, block.what, type="missing", what=block.what, how=block.how)]
     if isinstance(block, Table):
         return [] if block.frame.empty else [_table(block)]
-    return _figure(block) if block else []
+    return [figure_bundle(block), *_other_views(block)] if block else []
 
 
 def _bundle(lab_html: str, plain: str, /, **for_site: Any) -> Bundle:
@@ -65,12 +97,12 @@ def _table(table: Table) -> Bundle:
     )
 
 
-def _figure(views: Views) -> list[Bundle]:
+def figure_bundle(views: Views) -> Bundle:
     first = views[0]
     drawn: list[Bundle] = []
     size = 0
     for chart in views:
-        figure = interactive.as_json(chart) | {"config": interactive.CONFIG}
+        figure = interactive.as_json(chart)
         size += len(json.dumps(figure, separators=(",", ":")))
         if drawn and size > MOST_FIGURE_BYTES:
             break
@@ -82,18 +114,19 @@ def _figure(views: Views) -> list[Bundle]:
         len(drawn) < len(views)
         and f"Only {len(drawn)} of {len(views)} views fit the page; a notebook can draw the rest.",
     )
-    caption = f"<h2>{html_text(first.full_title)}</h2>{note_html(note)}"
-    if len(views) > 1:
-        caption += note_html(
-            f"This is the first of {len(views)} views, by {' and '.join(first.selector)}. "
-            "Filter by label to see another."
-        )
-    for_site = {"type": "chart", "name": first.name, "title": first.title, "note": note}
-    return [
-        _bundle(caption, first.full_title, type="caption"),
-        {
-            PLOTLY_MIME: drawn[0]["plotly"],
-            "text/plain": first.full_title,
-            SITE_MIME: for_site | {"views": drawn},
-        },
-    ]
+    return {
+        PLOTLY_MIME: interactive.with_heading(first) | {"config": plotly_config(first)},
+        "text/plain": first.full_title,
+        SITE_MIME: {"type": "chart", "title": first.title, "note": note, "views": drawn},
+    }
+
+
+def _other_views(views: Views) -> list[Bundle]:
+    """The site has drop-downs instead."""
+    if len(views) == 1:
+        return []
+    note = (
+        f"This is the first of {len(views)} views, by {' and '.join(views[0].selector)}. "
+        "Filter by label to see another."
+    )
+    return [_bundle(note_html(note), note, type="caption")]

@@ -2,13 +2,13 @@
 
 import math
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from benchbook.figures.chart import (
     DIVERGING,
-    GREY,
     GRID,
     INK,
+    SOFT,
     Axis,
     Chart,
     Layer,
@@ -18,35 +18,30 @@ from benchbook.figures.chart import (
 )
 from benchbook.figures.rendering.escaping import plotly_text
 
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-
 Json = dict[str, Any]
 
-CONFIG = {"showSendToCloud": False, "displaylogo": False, "responsive": True}
 _FONT = {"family": "system-ui, -apple-system, Segoe UI, sans-serif", "size": 13, "color": INK}
 _LINE_PX = 17
+_NOTE_LETTERS = 105
 
 
-def draw(chart: Chart) -> "Figure":
-    """With its title, for use outside a page."""
-    from plotly.graph_objects import Figure
-
+def with_heading(chart: Chart) -> Json:
+    """With its title and notes, which so stay with it outside a page."""
     figure = as_json(chart)
     layout = figure["layout"]
-    caveat = textwrap.wrap(chart.caveat, 130)
+    notes = textwrap.wrap(chart.notes, _NOTE_LETTERS)
     layout["title"] = {
         "text": plotly_text(chart.full_title),
-        "subtitle": {"text": plotly_text("\n".join(caveat)), "font": {"size": 12, "color": GREY}},
+        "subtitle": {"text": plotly_text("\n".join(notes)), "font": {"size": 12, "color": SOFT}},
         "x": 0.01,
         "y": 1,
         "yanchor": "top",
         "pad": {"t": 14},
     }
-    added = 40 + _LINE_PX * len(caveat)
+    added = 40 + _LINE_PX * len(notes)
     layout["margin"]["t"] += added
     layout["height"] += added
-    return Figure(figure)
+    return figure
 
 
 def as_json(chart: Chart) -> Json:

@@ -14,6 +14,9 @@ from benchbook.schema import catalog
 from benchbook.text_formats import exact, is_numeric, plain_rows
 
 MOST_ROWS = 1000
+# With the labels, these say which row is which. What a row is about is never left to a note.
+_PLACES = ("threads", "rate", "plan", "side")
+_SUBJECTS = ("setting", "metric", "series", "event", "replica", "counter", "component")
 
 
 def text_html(text: Text) -> str:
@@ -59,9 +62,7 @@ def table_html(table: Table) -> str:
     others = [name for name in table.columns or table.frame if name not in labels]
     frame = table.frame.assign(**table.shown)[[*labels, *others]]
     frame = frame.loc[:, [bool((frame[name].dropna() != "").any()) for name in frame]]
-    constant = [name for name in frame if frame[name].nunique(dropna=False) == 1]
-    if len(constant) == frame.shape[1]:
-        constant = []
+    constant = _said_once(frame, labels)
     heading = {name: name if name in labels else table.words.heading(str(name)) for name in frame}
     shared = (
         "; ".join(
@@ -73,10 +74,12 @@ def table_html(table: Table) -> str:
     )
     frame = frame.drop(columns=constant)
     spec = catalog.tables().get(table.name)
-    meanings = spec.columns if spec else {}
+    names = spec.names_beside(labels) if spec else {}
+    meanings = {names[column]: text for column, text in spec.columns.items()} if spec else {}
     head = "".join(
         "<th"
         + (' class="number"' if is_numeric(frame[name].dtype) else "")
+        + (" data-names-row" if name in (*labels, *_PLACES, *_SUBJECTS) else "")
         + (f' title="{html_text(meanings[name])}"' if name in meanings else "")
         + f">{html_text(heading[name])}</th>"
         for name in frame
@@ -90,6 +93,20 @@ def table_html(table: Table) -> str:
         notes.append(f"These are the first {MOST_ROWS:,} of {len(frame):,} rows; the CSV has all.")
     html = f'{note_html(" ".join(filter(None, notes)))}<div class="bb-scroll">{html}</div>'
     return _fold(counted(len(frame), "row"), html) if table.folded else html
+
+
+def _said_once(frame: pd.DataFrame, labels: list[str]) -> list[str]:
+    """The columns that all rows share, as far as the table still tells something without them."""
+    varying = frame.columns[frame.nunique(dropna=False) > 1]
+    if varying.empty:
+        return []
+    places = [*labels, *_PLACES]
+    shared = [
+        name for name in frame.columns.drop(varying) if name in labels or name not in _SUBJECTS
+    ]
+    if varying.difference([*places, *_SUBJECTS]).empty:
+        return [name for name in shared if name in places]
+    return shared
 
 
 def _rows(frame: pd.DataFrame, labels: list[str], runs: Sequence[str]) -> str:

@@ -1,7 +1,11 @@
-"""Draws a chart with seaborn and matplotlib, for an article."""
+"""Draws a chart with matplotlib in seaborn's style, for an article."""
 
+import io
 import math
 import textwrap
+import warnings
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,46 +13,97 @@ import seaborn as sns
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis as Ruler
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox, ScaledTranslation
 
-from benchbook.figures.chart import DIVERGING, GRID, INK, Axis, Chart, Layer, Mark, Numbers
+from benchbook.figures.chart import DIVERGING, GRID, INK, SOFT, Axis, Chart, Layer, Mark, Numbers
 from benchbook.figures.rendering.escaping import matplotlib_text
 from benchbook.stats import Floats
 
 WIDTH_INCHES = 9.6
+_DOTS_PER_INCH = 150
 _POINTS_PER_PIXEL = 0.75
+_TITLE_GAP_INCHES = 0.16
 _MARKERS = {
     "circle": "o", "square": "s", "diamond": "D", "triangle-up": "^", "triangle-down": "v",
     "cross": "P", "x": "X", "circle-open": "o",
 }  # fmt: skip
 _DASHES: dict[str, Any] = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
-_STYLE = {"grid.color": GRID, "text.color": INK, "axes.edgecolor": "#9aa5b1"}
 
 
-def draw(chart: Chart) -> Figure:
-    """A figure that pyplot does not know of: nothing is shown, and nothing needs closing."""
-    theme = sns.axes_style("whitegrid", _STYLE) | sns.plotting_context("paper", font_scale=1.05)
-    with rc_context(theme | {"axes.spines.top": False, "axes.spines.right": False}):
+class StaticFigure(Figure):
+    """Unknown to pyplot, so that nothing needs closing. A notebook shows it all the same."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def images(chart: Chart, formats: Sequence[str], source: str = "benchbook") -> dict[str, bytes]:
+    """The chart as "png" or "svg" or both, laid out once. `source` goes into their metadata."""
+    options: dict[str, dict[str, Any]] = {
+        "png": {"metadata": {"Source": source}, "pil_kwargs": {"compress_level": 3}},
+        "svg": {"metadata": {"Source": source, "Date": None}},
+    }
+    files = {each: io.BytesIO() for each in formats}
+    with rc_context(_theme()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = draw(chart)
+        # On the PNG's own canvas, texts are measured once.
+        FigureCanvasAgg(figure)
+        figure.set_dpi(_DOTS_PER_INCH)
+        _settle(figure)
+        for each, file in files.items():
+            figure.savefig(file, format=each, dpi=_DOTS_PER_INCH, **options[each])
+    return {each: file.getvalue() for each, file in files.items()}
+
+
+def _settle(figure: Figure) -> None:
+    """Fixes the axis titles, then the panels. Each drawing would measure all ticks for them."""
+    inches = figure.dpi_scale_trans
+    for pane in figure.axes:
+        wide = max((box.width for box in _tick_boxes(pane.yaxis)), default=0)
+        high = max((box.height for box in _tick_boxes(pane.xaxis)), default=0)
+        left, down = (size / figure.dpi + _TITLE_GAP_INCHES for size in (wide, high))
+        on_top = pane.xaxis.get_label_position() == "top"
+        beside = pane.transAxes + ScaledTranslation(-left, 0, inches)
+        beyond = pane.transAxes + ScaledTranslation(0, down if on_top else -down, inches)
+        pane.yaxis.set_label_coords(0, 0.5, beside)
+        pane.xaxis.set_label_coords(0.5, on_top, beyond)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+
+
+def _tick_boxes(ruler: Ruler) -> list[Bbox]:
+    return [label.get_window_extent() for label in ruler.get_majorticklabels()]
+
+
+def draw(chart: Chart) -> StaticFigure:
+    with rc_context(_theme()):
         keys = [_key(part) for part in chart.legend.values()]
         names = list(chart.legend)
         if names and chart.legend_title:
             keys, names = [Patch(visible=False), *keys], [f"{chart.legend_title}:", *names]
         legend_rows = math.ceil(sum(len(name) + 8 for name in names) / 125)
-        title, caveat = textwrap.wrap(chart.full_title, 90), textwrap.wrap(chart.caveat, 150)
+        title, notes = textwrap.wrap(chart.full_title, 90), textwrap.wrap(chart.notes, 150)
         title_inches = 0.1 + 0.22 * len(title)
-        heading = title_inches + 0.16 * len(caveat)
+        heading = title_inches + 0.16 * len(notes)
         height = chart.rows * (chart.panel_height / 100 + 0.45) + 0.2 + heading + 0.22 * legend_rows
         engine = ConstrainedLayoutEngine(
             rect=(0, 0, 1, 1 - heading / height), w_pad=0.1, h_pad=0.06
         )
-        figure = Figure(figsize=(WIDTH_INCHES, height), layout=engine)
+        figure = StaticFigure(figsize=(WIDTH_INCHES, height), layout=engine)
         for lines, below, style in (
             (title, 0.1, {"size": 12, "weight": "bold"}),
-            (caveat, title_inches, {"size": 8.5, "color": "#52606d"}),
+            (notes, title_inches, {"size": 8.5, "color": SOFT}),
         ):
             figure.text(
                 0.01, 1 - below / height, matplotlib_text("\n".join(lines)), style, va="top"
@@ -58,8 +113,7 @@ def draw(chart: Chart) -> Figure:
         for index, panel in enumerate(chart.panels):
             firsts = {f"share{letter}": chart.first_with(letter, index) for letter in "xy"}
             shared = {name: panes[first] for name, first in firsts.items() if first < index}
-            # seaborn lays out the ticks on each call, as long as an axis has no title.
-            panes.append(figure.add_subplot(grid[index], xlabel=" ", ylabel=" ", **shared))
+            panes.append(figure.add_subplot(grid[index], **shared))
             for layer in panel.layers:
                 _draw_layer(panes[-1], layer)
             for mark in panel.marks:
@@ -78,6 +132,20 @@ def draw(chart: Chart) -> Figure:
                 frameon=False,
             )
     return figure
+
+
+@cache
+def _theme() -> dict[Any, Any]:
+    colours = {"grid.color": GRID, "text.color": INK, "axes.edgecolor": "#9aa5b1"}
+    return {
+        **sns.axes_style("whitegrid", colours),
+        **sns.plotting_context("paper", font_scale=1.05),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "svg.hashsalt": "benchbook",
+        "svg.fonttype": "none",
+        "text.hinting": "no_hinting",
+    }
 
 
 def _array(values: Numbers) -> Floats:
@@ -106,30 +174,17 @@ def _draw_layer(pane: Axes, layer: Layer) -> None:
     known = ~np.isnan(x + y)
     if not known.any():
         return
-    # A marker near an axis would be cut in half.
-    common = {"ax": pane, "clip_on": layer.kind == "band" or not look.size, "in_layout": False}
     if layer.kind == "cells":
         _draw_cells(pane, layer)
         return
+    fill: dict[str, Any] = {"color": look.colour, "alpha": look.opacity, "linewidth": 0}
     if layer.kind == "bars":
-        # seaborn sorts the rows, and measures `width` in the gaps between them.
-        rows = np.flatnonzero(known)[y[known].argsort()]
-        place = {"left": base[rows], "width": 0, "height": look.width, "align": "center"}
-        fill = {"color": look.colour, "alpha": look.opacity, "saturation": 1, "linewidth": 0}
-        options = {"orient": "y", "native_scale": True, "errorbar": None}
-        sns.barplot(x=x[rows], y=y[rows], ax=pane, **options, **place, **fill)
-    elif layer.kind == "dots":
-        _draw_dots(x, y, layer, common)
+        pane.barh(y[known], x[known], look.width, base[known], **fill)
+    elif layer.kind == "band":
+        pane.fill_between(x, base, y, **fill)
+        pane.plot(x, y, **_line_style(layer) | {"marker": "none", "alpha": 1})
     else:
-        style = _line_style(layer)
-        if layer.kind == "band":
-            pane.fill_between(x, base, y, color=look.colour, alpha=look.opacity, linewidth=0)
-            style |= {"marker": "none", "alpha": 1}
-        # Without units, seaborn would join the line across a gap.
-        stretches = np.cumsum(~known)
-        sns.lineplot(x=x, y=y, units=stretches, estimator=None, sort=False, **common, **style)
-        if any(layer.hollow):
-            _draw_dots(np.where(layer.hollow, x, np.nan), y, layer, common)
+        _draw_points(pane, x, y, layer)
     above = {"xytext": (-4, 5), "ha": "right", "va": "bottom"}
     beside: Any = above if layer.kind == "line" else {"xytext": (2, 0), "va": "center"}
     for at_x, at_y, text in zip(x, y, layer.texts, strict=False):
@@ -141,21 +196,15 @@ def _draw_layer(pane: Axes, layer: Layer) -> None:
             bar(across, _array(ends[0]), _array(ends[1]), color=look.colour, linewidth=1)
 
 
-def _draw_dots(x: Floats, y: Floats, layer: Layer, common: dict[str, Any]) -> None:
-    style, known = _line_style(layer), ~np.isnan(x + y)
-    fill = "none" if layer.look.marker == "circle-open" else layer.look.colour
-    sns.scatterplot(
-        x=x[known],
-        y=y[known],
-        s=style["markersize"] ** 2,
-        marker=_MARKERS[layer.look.marker],
-        facecolor=np.where(layer.hollow, "white", fill)[known] if layer.hollow else fill,
-        edgecolor=style["color"],
-        linewidth=style["markeredgewidth"],
-        alpha=style["alpha"],
-        zorder=2.5,
-        **common,
-    )
+def _draw_points(pane: Axes, x: Floats, y: Floats, layer: Layer) -> None:
+    """By matplotlib itself: seaborn's plots would build a DataFrame for each series."""
+    # A marker near an axis would be cut in half.
+    style = _line_style(layer) | {"clip_on": not layer.look.size, "in_layout": False}
+    pane.plot(x, y, zorder=2.5 if layer.kind == "dots" else 2, **style)
+    if any(layer.hollow):
+        hollow = np.array(layer.hollow)
+        style |= {"linestyle": "none", "markerfacecolor": "white"}
+        pane.plot(x[hollow], y[hollow], zorder=2.5, **style)
 
 
 def _draw_cells(pane: Axes, layer: Layer) -> None:
@@ -188,7 +237,9 @@ def _finish(pane: Axes, chart: Chart, index: int) -> None:
     panel = chart.panels[index]
     _scale(pane, "x", panel.x)
     _scale(pane, "y", panel.y)
-    pane.set_title(matplotlib_text(panel.title), loc="left", fontweight="bold", fontsize=9.5)
+    # Without a given height, each drawing measures the ticks to find one.
+    place: Any = {"loc": "left", "y": None if panel.has_cells else 1}
+    pane.set_title(matplotlib_text(panel.title), fontweight="bold", fontsize=9.5, **place)
     pane.set(
         xlabel=matplotlib_text(chart.x_title(index)), ylabel=matplotlib_text(chart.y_title(index))
     )

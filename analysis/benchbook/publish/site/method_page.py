@@ -11,8 +11,8 @@ from benchbook import store
 from benchbook.figures.blocks import Table
 from benchbook.metrics.analysis import Analysis
 from benchbook.publish.cleaning import without_secrets
-from benchbook.publish.outputs import table_of
-from benchbook.publish.site import Page, Site, render
+from benchbook.publish.site.outputs import table_of
+from benchbook.publish.site.pages import Page, Site, render
 
 _LIBRARIES = ("duckdb", "pandas", "numpy", "scipy", "plotly", "seaborn", "papermill")
 

@@ -14,8 +14,8 @@ from benchbook.figures.phrases import number
 from benchbook.figures.rendering import interactive
 from benchbook.findings import Finding
 from benchbook.metrics.analysis import Analysis
-from benchbook.publish.outputs import table_of
-from benchbook.publish.site import Page, Site, keep_data, render
+from benchbook.publish.site.outputs import table_of
+from benchbook.publish.site.pages import Page, Site, keep_data, render
 from benchbook.redaction import redact
 from benchbook.runs.labels import spell
 from benchbook.text_formats import plain_rows
@@ -37,7 +37,9 @@ def runs_page(analysis: Analysis, site: Site) -> Page | None:
     facts = analysis.runs.facts
     index = [
         {"key": key, "caption": caption}
-        for key, caption in zip(keep_data(site, _details(analysis)), facts.caption, strict=True)
+        for key, caption in zip(
+            keep_data(site, _details(analysis, site)), facts.caption, strict=True
+        )
     ]
     [index_key] = keep_data(site, [dict(zip(facts.index.tolist(), index, strict=True))])
     table = Table(
@@ -52,7 +54,7 @@ def runs_page(analysis: Analysis, site: Site) -> Page | None:
     return Page("run", "Runs", render("runs.html", table=table_of(site, table), index=index_key))
 
 
-def _details(analysis: Analysis) -> Iterator[dict[str, Any]]:
+def _details(analysis: Analysis, site: Site) -> Iterator[dict[str, Any]]:
     facts = analysis.runs.facts
     rows = {row["run_id"]: row for row in _rows(analysis.table("runs"))}
     logs = dict(zip(rows, _rows(facts), strict=True))
@@ -77,6 +79,7 @@ def _details(analysis: Analysis) -> Iterator[dict[str, Any]]:
             row, timeline = rows[run_id], timelines.get(run_id)
             html = render(
                 "run.html",
+                site=site,
                 run=row,
                 log=logs[run_id],
                 labels=_labels(row, analysis),

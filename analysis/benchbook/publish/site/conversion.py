@@ -11,8 +11,8 @@ from nbformat import NotebookNode, from_dict
 
 from benchbook.figures.blocks import Missing
 from benchbook.publish.cleaning import clean_html
-from benchbook.publish.outputs import Outputs, Paint, own_part
-from benchbook.publish.site import TEMPLATES, Site
+from benchbook.publish.site.outputs import Outputs, own_part
+from benchbook.publish.site.pages import TEMPLATES, Site
 
 _TITLE = re.compile(r"\s*# +(.+)\n?")
 _SECTION = re.compile(r"\s*##? ")
@@ -26,13 +26,13 @@ class Converted:
     missing: list[Missing]
 
 
-def convert(notebook: NotebookNode, slug: str, site: Site, paint: Paint | None) -> Converted:
+def convert(notebook: NotebookNode, slug: str, site: Site) -> Converted:
     cells = [cell for cell in notebook.cells if "lab-only" not in cell.metadata.get("tags", ())]
     parts = [own_part(output) for cell in cells for output in cell.get("outputs", ())]
     missing = [
         Missing(each["what"], each["how"]) for each in parts if each.get("type") == "missing"
     ]
-    outputs = Outputs(site, slug, paint, lambda source: _prose({"source": source}))
+    outputs = Outputs(site, slug, lambda source: _prose({"source": source}))
     cells = [_published(cell, outputs) for cell in cells if _counts(cell)]
     title = _take_title(cells) or slug.replace("-", " ").capitalize()
     if _came_to_nothing(cells):

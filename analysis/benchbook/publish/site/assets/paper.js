@@ -1,0 +1,111 @@
+// Paper cannot scroll, unfold or switch tabs, and is as wide from a phone as from a desk. So each
+// chart and table gets a copy made for it. A browser waits for nothing here: the data is loaded.
+
+const PAPER_WIDTH = 700;
+const PAPER_HEIGHT = 940;
+const MOST_VIEWS_PRINTED = 8;
+const LONGEST_UNWRAPPED_ON_PAPER = 24;
+
+const isPrinted = (node) => !node.closest(".unprinted");
+
+// A chart is printed as the reader left it.
+const printedState = (chart) => chart.seen ?? { view: viewsOf(chart)[0], hidden: [], zoom: [] };
+
+function printedViews(chart) {
+  const { view } = printedState(chart);
+  return [view, ...viewsOf(chart).filter((each) => each !== view)].slice(0, MOST_VIEWS_PRINTED);
+}
+
+function loadForPaper() {
+  const views = all("figure.chart").filter(isPrinted).flatMap(printedViews);
+  return Promise.allSettled(views.map((view) => load(view.key)));
+}
+
+function clearPaper() {
+  for (const copy of all(".on-paper")) copy.remove();
+  for (const original of all(".copied")) original.classList.remove("copied");
+}
+
+function preparePaper() {
+  clearPaper();
+  const bench = document.body.appendChild(element("div", { className: "bench" }));
+  for (const table of all(".bb-scroll > table, .bb-scroll > div > table").filter(isPrinted)) {
+    table.closest(".bb-scroll").append(tableOnPaper(table, bench));
+    table.classList.add("copied");
+  }
+  for (const chart of all("figure.chart").filter(isPrinted)) chartOnPaper(chart, bench);
+  bench.remove();
+  const folds = all("details:not([open])");
+  for (const fold of folds) fold.open = true;
+  addEventListener("afterprint", () => folds.forEach((fold) => (fold.open = false)), { once: true });
+}
+
+function chartOnPaper(chart, bench) {
+  const state = printedState(chart);
+  const views = printedViews(chart).filter((view) => loaded(view.key));
+  if (views[0] !== state.view) return;
+  const count = viewsOf(chart).length;
+  const copies = views.map((view, position) => {
+    const copy = element("div", { className: "on-paper view" });
+    const extent = count > views.length ? ` The first ${views.length} are printed.` : "";
+    const textContent = `${choiceIn(view)}. View ${position + 1} of ${count}.${extent}`;
+    if (count > 1) copy.append(element("p", { className: "choice", textContent }));
+    copy.append(picture(figureAsSeen({ ...state, view, zoom: position ? [] : state.zoom }), view, bench));
+    return copy;
+  });
+  // The first stays with the heading; the others may go to the next sheet.
+  chart.append(copies[0]);
+  chart.after(...copies.slice(1));
+  chart.classList.add("copied");
+}
+
+// An SVG that scales to the sheet.
+function picture(figure, view, bench) {
+  const plot = bench.appendChild(element("div"));
+  const width = Math.max(PAPER_WIDTH, leastWidth(figure));
+  const layout = { ...figure.layout, width, height: Math.min(view.height, PAPER_HEIGHT) };
+  Plotly.newPlot(plot, figure.data, layout, { staticPlot: true }).then(() => Plotly.purge(plot));
+  const svg = new DOMParser().parseFromString(Plotly.Snapshot.toSVG(plot), "image/svg+xml");
+  return svg.documentElement;
+}
+
+// A table too wide for the sheet becomes several, each with the columns that name the rows.
+function tableOnPaper(original, bench) {
+  const copy = bench.appendChild(element("div", { className: "on-paper" }));
+  const table = copy.appendChild(original.cloneNode(true));
+  for (const cell of all(".to-run", table)) cell.remove();
+  for (const cell of all("td", table)) {
+    cell.classList.toggle("wordy", cell.textContent.length > LONGEST_UNWRAPPED_ON_PAPER);
+  }
+  if (!isGrid(table)) {
+    table.style.zoom = Math.min(1, PAPER_WIDTH / table.offsetWidth);
+    return copy;
+  }
+  nameRowsIfCrowded(table, PAPER_WIDTH);
+  for (const cell of all("th, td", table).filter((each) => !each.offsetWidth)) cell.remove();
+  const headers = headersOf(table);
+  const naming = namingHeaders(table).length ? namingHeaders(table) : headers.slice(0, 1);
+  const groups = groupsThatFit(headers.filter((each) => !naming.includes(each)), PAPER_WIDTH - widthOf(naming));
+  const parts = groups.map((group, position) => {
+    const part = withColumns(table, [...naming, ...group].map((header) => header.cellIndex));
+    if (position) part.createCaption().textContent = `The same rows, part ${position + 1} of ${groups.length}`;
+    return part;
+  });
+  copy.replaceChildren(...parts);
+  return copy;
+}
+
+function groupsThatFit(headers, room) {
+  const groups = [[]];
+  for (const header of headers) {
+    if (groups.at(-1).length && widthOf([...groups.at(-1), header]) > room) groups.push([]);
+    groups.at(-1).push(header);
+  }
+  return groups;
+}
+
+function withColumns(table, positions) {
+  const part = table.cloneNode(true);
+  for (const row of part.rows) row.replaceChildren(...[...row.cells].filter((_, n) => positions.includes(n)));
+  return part;
+}
