@@ -103,6 +103,14 @@ def test_no_dips_is_not_told_as_steady(tmp_path):
     assert "steady: ssd speed has only lows" in text
 
 
+def test_dips_that_lose_no_work_are_not_told_as_none(tmp_path):
+    latency = levels((10, 100), (2, 10), (10, 150), (2, 10), (10, 30), noise=0)
+    series = csv(10, tps=levels((1000, 300)), latency_ms=latency)
+    (text,) = texts(make_study(tmp_path, {"pmm.csv": series}))
+    assert text.startswith("No dips in throughput, I/O or CPU use.")
+    assert text.endswith("Other series, such as latency or queues, had 2 dips.")
+
+
 def test_an_outage_is_a_dip_and_is_not_lost_among_small_ones(tmp_path):
     small = [(1000, 100), (600, 5)] * 2
     tps = levels(*small, (1000, 100), (0, 150), (1000, 100), noise=0)

@@ -5,8 +5,11 @@ import subprocess
 import sys
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
+from benchbook.cli import app
 from benchbook.publish import lab
 from benchbook.workspace import Workspace
 from report_studies import wait_until, write_study
@@ -47,6 +50,19 @@ def test_copies_follow_the_settings_unless_they_were_edited(tmp_path):
         "overrides": {"warmup": "5"},
     }
     assert parameters_of(only_run).items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("--port 8743", ""), ("--no-browser", "--port 8743"), ("--port=8743 -y", "--ip ::1")],
+)
+def test_the_study_may_stand_among_jupyters_options(before, after, tmp_path, monkeypatch):
+    study, passed = write_study(tmp_path / "engines"), []
+    monkeypatch.setattr(lab, "launch", lambda _, arguments: passed.extend(arguments))
+    arguments = ["lab", *before.split(), str(study), *after.split(), "--dir", str(tmp_path / "lab")]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    assert parameters_of(tmp_path / "lab" / "03_cost.ipynb")["study"] == str(study)
+    assert passed == [*before.split(), *after.split()]
 
 
 def test_jupyterlab_runs_a_notebook_and_its_widgets(browser, tmp_path):

@@ -1,7 +1,6 @@
 """Builds a report: one state of a study, through its notebooks, into a folder or one file."""
 
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from markupsafe import Markup
 from benchbook.figures.phrases import counted
 from benchbook.findings import Finding
 from benchbook.metrics.analysis import Analysis
+from benchbook.processes import cores
 from benchbook.publish import output_folder
 from benchbook.publish.cleaning import without_paths, without_secrets
 from benchbook.publish.images import Painters
@@ -29,12 +29,10 @@ from benchbook.publish.site.one_file import OneFileSite, one_file_html
 from benchbook.publish.site.pages import Contents, Page, Site, render
 from benchbook.publish.site.runs_page import runs_page
 from benchbook.publish.snapshot import take_snapshot
+from benchbook.redaction import redact_path
 from benchbook.workspace import Workspace
 
 Progress = Callable[[int, int], None]
-
-# Each kernel holds a whole analysis in memory.
-_MOST_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ def write_site(
     with (
         output_folder.publication(folder, workspace.path) as publication,
         output_folder.scratch_for(folder) as scratch,
-        Painters(_at_once()) as painters,
+        Painters(cores()) as painters,
     ):
         site = FolderSite(unique_slug(workspace.name, ()), publication, painters)
         build = _Build(workspace, scratch, site, progress)
@@ -70,7 +68,7 @@ def write_one_file(
     with (
         output_folder.writing_to(path),
         output_folder.scratch_for(path) as scratch,
-        Painters(_at_once()) as painters,
+        Painters(cores()) as painters,
     ):
         output_folder.require_own_file(path)
         for workspace, notebooks in studies:
@@ -137,7 +135,7 @@ class _Build:
         analysis, site = self._analysis, self._site
         self._advance(0)
         converted, kept = {}, {}
-        with Kernels(notebooks, self._store, _at_once()) as kernels:
+        with Kernels(notebooks, self._store, cores()) as kernels:
             # Bad settings show here, in their own words, before any notebook fails on them.
             share(analysis)
             kernels.release()
@@ -191,8 +189,8 @@ class _Build:
         self, node: nbformat.NotebookNode, notebook: Notebook
     ) -> nbformat.NotebookNode:
         """The executed notebook, set to the study by name and no longer to the snapshot."""
-        overrides = without_secrets(self._workspace.overrides)
-        parameters = {"study": self._workspace.path.name, "db": None, "overrides": overrides}
+        study, overrides = redact_path(self._workspace.path.name), self._workspace.overrides
+        parameters = {"study": study, "db": None, "overrides": overrides}
         node.metadata["papermill"] = {"parameters": parameters}
         for cell in node.cells:
             if "injected-parameters" in cell.metadata.get("tags", ()):
@@ -201,8 +199,3 @@ class _Build:
                 cell.update(without_secrets(cell))
         public = json.loads(self._public(json.dumps(node, ensure_ascii=False)))
         return nbformat.from_dict(public)  # type: ignore[no-untyped-call,no-any-return]
-
-
-def _at_once() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, _MOST_AT_ONCE)

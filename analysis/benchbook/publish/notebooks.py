@@ -45,7 +45,7 @@ def notebooks_of(workspace: Workspace, given: Sequence[Path]) -> tuple[list[Note
         own = []
         notices = [f"The store names {name}; only --notebook runs it." for name in named]
     else:
-        own = [workspace.folder / Path(name).expanduser() for name in named]
+        own = [workspace.locate(name) for name in named]
     found = [Notebook(bundled[0], "index", True)]
     for path in dict.fromkeys([*bundled[1:], *(each.resolve() for each in (*own, *given))]):
         taken = [*_RESERVED, *(each.slug for each in found)]

@@ -34,7 +34,7 @@ class PlotlyFigure(Figure):  # type: ignore[misc]
         from IPython.core.getipython import get_ipython
         from IPython.display import display
 
-        in_kernel = hasattr(get_ipython(), "kernel")  # type: ignore[no-untyped-call]
+        in_kernel = hasattr(get_ipython(), "kernel")
         bundle = self._repr_mimebundle_() if in_kernel and not (arguments or options) else {}
         if bundle:
             display(bundle, raw=True)  # type: ignore[no-untyped-call]

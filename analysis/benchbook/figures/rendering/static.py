@@ -182,7 +182,8 @@ def _draw_layer(pane: Axes, layer: Layer) -> None:
         pane.barh(y[known], x[known], look.width, base[known], **fill)
     elif layer.kind == "band":
         pane.fill_between(x, base, y, **fill)
-        pane.plot(x, y, **_line_style(layer) | {"marker": "none", "alpha": 1})
+        edge: dict[str, Any] = _line_style(layer) | {"marker": "none", "alpha": 1}
+        pane.plot(x, y, **edge)
     else:
         _draw_points(pane, x, y, layer)
     above = {"xytext": (-4, 5), "ha": "right", "va": "bottom"}
@@ -199,7 +200,10 @@ def _draw_layer(pane: Axes, layer: Layer) -> None:
 def _draw_points(pane: Axes, x: Floats, y: Floats, layer: Layer) -> None:
     """By matplotlib itself: seaborn's plots would build a DataFrame for each series."""
     # A marker near an axis would be cut in half.
-    style = _line_style(layer) | {"clip_on": not layer.look.size, "in_layout": False}
+    style: dict[str, Any] = _line_style(layer) | {
+        "clip_on": not layer.look.size,
+        "in_layout": False,
+    }
     pane.plot(x, y, zorder=2.5 if layer.kind == "dots" else 2, **style)
     if any(layer.hollow):
         hollow = np.array(layer.hollow)

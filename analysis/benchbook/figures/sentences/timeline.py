@@ -59,7 +59,10 @@ def dips(scope: Scope, most: int = MOST_ITEMS) -> list[Item]:
         and f"{len(low):,} went that low, so this does not show that all was steady: "
         f"{'; '.join(reasons)}.",
     )
-    return [Item(text, "No dips found.")]
+    if not (others := int(table.dips.sum())):
+        return [Item(text, "No dips found.")]
+    listed = f"Other series, such as latency or queues, had {counted(others, 'dip')}."
+    return [Item(sentences(text, listed), "No dips in throughput, I/O or CPU use.")]
 
 
 def _runs_with_dips(scope: Scope, table: pd.DataFrame) -> list[Item]:

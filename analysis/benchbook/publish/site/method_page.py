@@ -10,7 +10,6 @@ import yaml
 from benchbook import store
 from benchbook.figures.blocks import Table
 from benchbook.metrics.analysis import Analysis
-from benchbook.publish.cleaning import without_secrets
 from benchbook.publish.site.outputs import table_of
 from benchbook.publish.site.pages import Page, Site, render
 
@@ -21,9 +20,7 @@ def method_page(
     analysis: Analysis, site: Site, overrides: Mapping[str, Any], public: Callable[[str], str]
 ) -> Page:
     def as_yaml(settings: Mapping[str, Any]) -> str:
-        text = yaml.safe_dump(
-            without_secrets(dict(settings)), sort_keys=False, allow_unicode=True, width=90
-        )
+        text = yaml.safe_dump(dict(settings), sort_keys=False, allow_unicode=True, width=90)
         return public(text) if settings else ""
 
     files = analysis.table("files")

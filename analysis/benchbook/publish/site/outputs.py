@@ -8,7 +8,6 @@ from typing import Any
 from markupsafe import Markup
 
 from benchbook.figures.blocks import Table
-from benchbook.figures.chart import file_name
 from benchbook.figures.rendering.display import PLOTLY_MIME, SITE_MIME
 from benchbook.figures.rendering.markup import table_html
 from benchbook.publish.notebooks import unique_slug
@@ -62,33 +61,26 @@ class Outputs:
         return self._names[-1]
 
     def _chart(self, chart: dict[str, Any]) -> str:
-        name = self._name(chart["title"])
-        keys = keep_data(self._site, (view["plotly"] for view in chart["views"]))
-        views: list[dict[str, Any]] = []
-        files: list[str] = []
-        for view, key in zip(chart["views"], keys, strict=True):
-            selector = view["selector"]
-            chosen = file_name(*(f"{label} {value}" for label, value in selector.items()))
-            files.append(unique_slug(chosen, files) if selector else "")
-            file = "_".join(filter(None, [self._slug, name, files[-1]]))
-            is_exported = len(views) < _MOST_VIEWS_EXPORTED
-            if not views:
-                still = self._site.still(view["chart"], file)
-            views.append(
-                {
-                    "selector": selector,
-                    "key": key,
-                    "height": view["plotly"]["layout"]["height"],
-                    "download": f"{self._site.name}_{file}",
-                    "image": self._site.export(view["chart"], file) if is_exported else "",
-                }
-            )
+        name, views = self._name(chart["title"]), chart["views"]
+        selectors = [view["selector"] for view in views]
+        files = _view_files(f"{self._slug}_{name}", selectors)
+        keys = keep_data(self._site, (view["plotly"] for view in views))
+        listed = [
+            {
+                "selector": view["selector"],
+                "key": key,
+                "height": view["plotly"]["layout"]["height"],
+                "download": f"{self._site.name}_{file}",
+                "image": self._site.export(view["chart"], file) if n < _MOST_VIEWS_EXPORTED else "",
+            }
+            for n, (view, key, file) in enumerate(zip(views, keys, files, strict=True))
+        ]
         choices = {
-            label: list(dict.fromkeys(view["selector"][label] for view in views))
-            for label in views[0]["selector"]
+            label: list(dict.fromkeys(each[label] for each in selectors)) for label in selectors[0]
         }
+        still = self._site.still(views[0]["chart"], files[0])
         return render(
-            "chart.html", name=name, chart=chart, views=views, choices=choices, still=still
+            "chart.html", name=name, chart=chart, views=listed, choices=choices, still=still
         )
 
     def _plotly(self, figure: dict[str, Any]) -> str:
@@ -100,7 +92,7 @@ class Outputs:
         layout = figure.get("layout", {})
         [key] = keep_data(self._site, [{"data": traces, "layout": layout}])
         name = self._name("figure")
-        view = {
+        view: dict[str, Any] = {
             "selector": {},
             "key": key,
             "height": layout.get("height") or 450,
@@ -130,6 +122,14 @@ def _table_figure(site: Site, name: str, file: str, title: str, html: str, csv: 
     return render(
         "table.html", name=name, title=title, url=url, download=download, rows=Markup(html)
     )
+
+
+def _view_files(stem: str, selectors: list[dict[str, str]]) -> list[str]:
+    endings: list[str] = []
+    for selector in selectors:
+        chosen = " ".join(f"{label} {value}" for label, value in selector.items())
+        endings.append(unique_slug(chosen, endings))
+    return [f"{stem}_{ending}" for ending in endings] if len(selectors) > 1 else [stem]
 
 
 def _foreign_html(html: str) -> str:
