@@ -24,6 +24,11 @@ from figure_studies import engines, scope_of
 PHONE = {"width": 390, "height": 800}
 ROWS, VALUES = 40, 24
 LABELS = {"instance": "r6i.2xlarge-", "volume": "gp3-16000-iops-", "engine": "InnoDB-compressed-"}
+ARE_WHOLE = """pictures => pictures.map(picture => {
+    const box = picture.getBoundingClientRect();
+    return [...picture.querySelectorAll("text")].map(each => each.getBoundingClientRect())
+        .every(text => text.right <= box.right + 1 && text.bottom <= box.bottom + 1);
+})"""
 
 
 def dots(y, **more):
@@ -127,6 +132,8 @@ def test_paper_has_everything_readable_and_whole(index, visit, printed, program,
     assert page.locator("details[open]").count() == 0
     text = printed(visit(index))
     assert from_phone == text
+    page.emulate_media(media="print")
+    assert page.locator(".view > svg").evaluate_all(ARE_WHOLE) == [True] * 6
     wanted = ["Doubt number 4.", "folded-b", "size=l, disk=<i>. View 3 of 3."]
     wanted += [f"{1000 * (n + 1) + ROWS - 1:,}" for n in range(VALUES)]
     assert [each for each in wanted if each not in text] == []
@@ -137,5 +144,5 @@ def test_paper_has_everything_readable_and_whole(index, visit, printed, program,
     boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     cells = re.findall(r'yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">\d+,0[1-3]\d<', boxes)
     assert len(cells) == VALUES * 30
-    assert min(float(bottom) - float(top) for top, _, bottom in cells) > 8
+    assert min(float(bottom) - float(top) for top, _, bottom in cells) > 7.5
     assert max(float(right) for _, right, _ in cells) < 565

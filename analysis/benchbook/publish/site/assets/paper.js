@@ -2,7 +2,11 @@
 // chart and table gets a copy made for it. A browser waits for nothing here: the data is loaded.
 
 const PAPER_WIDTH = 700;
-const PAPER_HEIGHT = 940;
+// Charts are drawn larger and tables may shrink, both to no less than 7.5 pt.
+const CHART_WIDTH = 820;
+const CHART_HEIGHT = 940;
+const LEAST_TABLE_ZOOM = 0.89;
+const MOST_ROWS_KEPT_TOGETHER = 15;
 const MOST_VIEWS_PRINTED = 8;
 const LONGEST_UNWRAPPED_ON_PAPER = 24;
 
@@ -48,7 +52,7 @@ function chartOnPaper(chart, bench) {
   const copies = views.map((view, position) => {
     const copy = element("div", { className: "on-paper view" });
     const extent = count > views.length ? ` The first ${views.length} are printed.` : "";
-    const textContent = `${choiceIn(view)}. View ${position + 1} of ${count}.${extent}`;
+    const textContent = `${chart.dataset.title}: ${choiceIn(view)}. View ${position + 1} of ${count}.${extent}`;
     if (count > 1) copy.append(element("p", { className: "choice", textContent }));
     copy.append(picture(figureAsSeen({ ...state, view, zoom: position ? [] : state.zoom }), view, bench));
     return copy;
@@ -62,11 +66,12 @@ function chartOnPaper(chart, bench) {
 // An SVG that scales to the sheet.
 function picture(figure, view, bench) {
   const plot = bench.appendChild(element("div"));
-  const width = Math.max(PAPER_WIDTH, leastWidth(figure));
-  const layout = { ...figure.layout, width, height: Math.min(view.height, PAPER_HEIGHT) };
+  const width = Math.max(CHART_WIDTH, leastWidth(figure));
+  const layout = { ...figure.layout, width, height: Math.min(view.height, CHART_HEIGHT) };
   Plotly.newPlot(plot, figure.data, layout, { staticPlot: true }).then(() => Plotly.purge(plot));
-  const svg = new DOMParser().parseFromString(Plotly.Snapshot.toSVG(plot), "image/svg+xml");
-  return svg.documentElement;
+  const svg = new DOMParser().parseFromString(Plotly.Snapshot.toSVG(plot), "image/svg+xml").documentElement;
+  svg.setAttribute("viewBox", `0 0 ${layout.width} ${layout.height}`);
+  return svg;
 }
 
 // A table too wide for the sheet becomes several, each with the columns that name the rows.
@@ -77,22 +82,31 @@ function tableOnPaper(original, bench) {
   for (const cell of all("td", table)) {
     cell.classList.toggle("wordy", cell.textContent.length > LONGEST_UNWRAPPED_ON_PAPER);
   }
-  if (!isGrid(table)) {
-    table.style.zoom = Math.min(1, PAPER_WIDTH / table.offsetWidth);
-    return copy;
-  }
-  nameRowsIfCrowded(table, PAPER_WIDTH);
+  table.classList.toggle("short", rowsOf(table).length <= MOST_ROWS_KEPT_TOGETHER);
+  const room = PAPER_WIDTH / LEAST_TABLE_ZOOM;
+  nameRowsIfCrowded(table, room);
+  if (isGrid(table) && table.offsetWidth > room) copy.replaceChildren(...partsOf(table, room));
+  for (const part of copy.children) part.style.zoom = Math.min(1, PAPER_WIDTH / (part.offsetWidth + 1));
+  return copy;
+}
+
+function partsOf(table, room) {
   for (const cell of all("th, td", table).filter((each) => !each.offsetWidth)) cell.remove();
   const headers = headersOf(table);
   const naming = namingHeaders(table).length ? namingHeaders(table) : headers.slice(0, 1);
-  const groups = groupsThatFit(headers.filter((each) => !naming.includes(each)), PAPER_WIDTH - widthOf(naming));
-  const parts = groups.map((group, position) => {
+  const groups = evenGroups(headers.filter((each) => !naming.includes(each)), room - widthOf(naming));
+  return groups.map((group, position) => {
     const part = withColumns(table, [...naming, ...group].map((header) => header.cellIndex));
     if (position) part.createCaption().textContent = `The same rows, part ${position + 1} of ${groups.length}`;
     return part;
   });
-  copy.replaceChildren(...parts);
-  return copy;
+}
+
+// As few groups as fit, and of these the most even, so that no column is left to stand alone.
+function evenGroups(headers, room) {
+  const fewest = groupsThatFit(headers, room).length;
+  while (room > 0 && groupsThatFit(headers, room - 20).length === fewest) room -= 20;
+  return groupsThatFit(headers, room);
 }
 
 function groupsThatFit(headers, room) {
