@@ -13,13 +13,15 @@ _PASSWORD_NAME = re.compile(
 )
 # These also name a second pass, a way to log in or a cost per token.
 _DOUBTFUL_NAME = re.compile(
-    r"(?<!per_)(?:token|authorization|cookie|(?<![^_])(?:pass|auth|sig|signature))\d?$"
+    r"(?<!per_)(?<!first_)(?<!second_)(?<!single_)"
+    r"(?:token|authorization|cookie|(?<![^_])(?:pass|auth|sig|signature))\d?$"
 )
 _NO_SECRET = re.compile(
     r"|\{\w+(:int)?\}|on|off|yes|no|true|false|none|null|n/?a|-|(en|dis)abled", re.IGNORECASE
 )
 _NO_TOKEN = re.compile(
-    r"\d{1,3}|\d+[.,]\d+|\d+(ms|s|%|[kmg]i?b?)|warm(up)?|cold|hot|first|second|last|read|write"
+    r"\d{1,3}|\d+([.,]\d+)+|[\d.,]+ ?(ms|s|%|[kmg]i?b?)"
+    r"|warm(up)?|cold|hot|first|second|last|read|write|load|run|socket|ssl|tls"
     r"|pass(ed)?|fail(ed)?|ok|native|trust|peer|cert|md5|ldap|pam|iam|gssapi|kerberos|ed25519|x509"
     r"|password|(mysql_native|caching_sha2|sha256)(_password)?|sha\d+|scram([_-]sha[_-]?\d+)?",
     re.IGNORECASE,
