@@ -76,12 +76,24 @@ class Pool:
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
         import loky
 
-        with _deaf_to_ctrl_c():
+        with _blind_to_working_folder(), _deaf_to_ctrl_c():
             self._executor = self._executor or loky.ProcessPoolExecutor(
                 self._workers, initializer=_follow_parent, initargs=(os.getpid(),)
             )
             job: Future[T] = self._executor.submit(function, *arguments)
         return job
+
+
+@contextmanager
+def _blind_to_working_folder() -> Iterator[None]:
+    """Or a Python started within would take a random.py among the results for its own."""
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ["PYTHONSAFEPATH"]
 
 
 @contextmanager

@@ -31,7 +31,7 @@ T = TypeVar("T")
 MAX_DOCUMENT_BYTES = 64 * 2**20
 # Notepad adds .txt unasked.
 _MANIFEST_NAME = re.compile(r"study\.ya?ml(\.txt)?", re.IGNORECASE)
-_READING_KEYS = {"root", "ignore", "date_order", "decimal"}
+_PARSING_KEYS = {"root", "ignore", "date_order", "decimal"}
 
 
 class Workspace:
@@ -142,11 +142,11 @@ class Workspace:
         if self.is_store:
             self.store_path = store.upgraded(self.path, self._redactor, self._hidden)
         self._manifest_with(self._overrides)  # A slip shows before any long work.
-        rereads = any(key.split(".")[0] in _READING_KEYS for key in self._overrides)
+        rereads = any(key.split(".")[0] in _PARSING_KEYS for key in self._overrides)
         if self.is_store:
             if rereads:
                 raise BenchbookError(
-                    f"a store alone takes none of {', '.join(sorted(_READING_KEYS))}",
+                    f"a store alone takes none of {', '.join(sorted(_PARSING_KEYS))}",
                     "Open the study's folder.",
                     path=self.path,
                 )
@@ -175,10 +175,6 @@ class Workspace:
         return load_manifest(
             decode(document.content), str(self.manifest_path or document.name), overrides
         )
-
-    def inputs(self) -> "Inputs":
-        manifest = self.manifest()
-        return self._inputs_of(manifest, self.documents(manifest))
 
     def _inputs_of(self, manifest: Manifest, documents: list[Document]) -> "Inputs":
         """An ingest and the analysis after it ask for the same."""

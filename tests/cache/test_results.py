@@ -1,8 +1,11 @@
 """Results are read back in place of the work, and never when anything has changed."""
 
-import inspect
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -66,9 +69,8 @@ def test_tables_are_the_same_from_files_and_from_kept_parts(folder, worked):
     for path in location.cache_of(study.db).glob("*/table-*"):
         path.write_bytes(path.read_bytes()[:-40])
     from_parts = tables(benchbook.open(folder))
-    # Every part but these is plain data. One that is not is worked out by each kernel of a report.
-    parts = {n for n, each in inspect.getmembers(Analysis) if isinstance(each, cached_property)}
-    assert parts & set(worked) <= {"timeline"}
+    # A part that is no plain data would be worked out again by each kernel of a report.
+    assert [name for name in worked if not name.startswith("table-")] == []
     for name, table in fresh.items():
         pd.testing.assert_frame_equal(read[name], table, check_exact=True)
         pd.testing.assert_frame_equal(from_parts[name], table)
@@ -93,12 +95,40 @@ def test_no_change_is_answered_from_before(folder, worked, monkeypatch):
     for price in (3, 4):
         elsewhere.write_text(PRICES.format(price))
         assert answer(prices=elsewhere) == (200, 730 * price)
-    for version in ("reading_digest", "deriving_digest", "_versions"):
+    for version in ("parsing_digest", "deriving_digest", "_versions"):
         monkeypatch.setattr(results, version, lambda *_: "other")
         answer()
         assert "table-cost" in worked
     # Only those of the store as it is now.
     assert len(list(location.cache_of(benchbook.open(folder).db).glob("*-*"))) == 6
+
+
+EDITING = """
+import sys
+from pathlib import Path
+import benchbook
+from benchbook.cache import results
+results.WORTH_KEEPING_S = 0
+study = benchbook.open(sys.argv[1])
+print(study.runs().tps[0])
+if sys.argv[2:]:
+    with Path(benchbook.__file__).with_name("metrics").joinpath("analysis.py").open("a") as code:
+        code.write("_TABLES['runs'] = lambda *_: pd.DataFrame({'tps': [1.0]})")
+    kept = set(Path().rglob("*.zip"))
+    study.cost()
+    assert set(Path().rglob("*.zip")) == kept != set()
+"""
+
+
+def test_code_that_is_edited_in_a_checkout_gives_its_own_answer(folder, tmp_path):
+    shutil.copytree(Path(benchbook.__file__).parent, tmp_path / "checkout" / "benchbook")
+
+    def answer(*edit):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "checkout")}
+        command = [sys.executable, "-c", EDITING, folder, *edit]
+        return float(subprocess.check_output(command, env=environment))
+
+    assert [answer("and then edit"), answer()] == [75, 1]
 
 
 def test_a_place_that_cannot_be_written_to_only_costs_time(folder):

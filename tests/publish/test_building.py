@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 import benchbook
 from benchbook import BenchbookError
+from benchbook.cache import results
 from benchbook.cli.report import report
 from benchbook.files import MARKER
 from benchbook.publish import notebooks
@@ -26,6 +27,16 @@ from benchbook.figures.rendering.display import show
 for title, y in dict(same={same}, changed={changed}, edited={edited}).items():
     panel = Panel(x=Axis(), y=Axis(), layers=[Layer(kind="dots", x=[1], y=[y])])
     show([Chart(name=title, title=title, panels=[panel])])
+"""
+# Holds back the message that ends this cell's output, for longer than papermill's 4 s.
+LATE_OUTPUT = """
+import time
+kernel = get_ipython().kernel
+def late(*arguments, **options):
+    del kernel._publish_status
+    time.sleep(5.5)
+    kernel._publish_status(*arguments, **options)
+kernel._publish_status = late
 """
 
 
@@ -146,6 +157,24 @@ def test_pages_come_from_one_state_and_a_site_in_the_study_is_not_ingested(tmp_p
     assert "5 now, 6 in the report" in (study / "site" / "index.html").read_text()
     assert not (study / MARKER).exists()
     assert not benchbook.open(study, db=db).files().path.str.startswith("site").any()
+
+
+def test_kernels_read_the_results_that_the_build_worked_out(built, summary, monkeypatch):
+    monkeypatch.setattr(results, "WORTH_KEEPING_S", 0)
+    write_notebook(
+        summary,
+        "import benchbook\nopened = benchbook.open(study)\nopened.title",
+        "benchbook.store.connect = None\nprint(len(opened.saturation()), 'rows with no query')",
+    )
+    report([built.study], out=Path("site"), settings=["warmup=2"])
+    assert "6 rows with no query" in Path("site", "index.html").read_text()
+
+
+def test_a_kernel_that_is_slow_to_send_its_output_fails_no_report(built, summary):
+    """On a busy machine, a cell's output can come long after the reply that it is done."""
+    write_notebook(summary, LATE_OUTPUT, "print('Sent late')")
+    report([built.study], out=Path("site"))
+    assert "Sent late" in Path("site", "index.html").read_text()
 
 
 def test_only_a_changed_chart_is_drawn_again(built, summary, tmp_path, monkeypatch):

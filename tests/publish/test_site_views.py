@@ -70,8 +70,7 @@ def index(tmp_path_factory):
         site = FolderSite("study", publication, painters)
         page = Page("index", "Summary", convert(notebook, "index", site).body)
         site.write_pages(Contents("Views", "", "", [page]))
-        for job in painters.jobs:
-            job.result()
+        list(painters.wait())
         publication.publish()
     return folder / "index.html"
 

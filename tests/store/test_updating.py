@@ -125,7 +125,7 @@ def test_new_reader_code_reads_all_again_and_keeps_a_users_table(db, root, monke
     with duckdb.connect(db) as own:
         own.execute("CREATE TABLE mine AS SELECT 42")
     for module in (planning, building):
-        monkeypatch.setattr(module, "reading_digest", lambda: "other")
+        monkeypatch.setattr(module, "parsing_digest", lambda: "other")
     assert ingest(db, root).parsed_files == 2
     assert rows(db, "FROM mine, totals") == [(42, 12)]
     assert not set(ids) & set(rows(db, "SELECT file_id FROM files"))

@@ -149,11 +149,12 @@ class _Decoder:
 
     def _index(self, data: list[Any]) -> pd.Index:
         if len(data) == 4:
-            return pd.RangeIndex(*data[1:], name=self.value(data[0]))
+            return pd.RangeIndex(data[1], data[2], data[3], name=self.value(data[0]))
         names, levels, is_multiple = self.value(data[0]), self._columns(*data[1]), data[2]
         if is_multiple:
             return pd.MultiIndex.from_frame(levels, names=names)
-        return pd.Index(levels["0"], dtype=levels["0"].dtype).set_names(names)
+        index: pd.Index = pd.Index(levels["0"], dtype=levels["0"].dtype)
+        return index.set_names(names)
 
     def _columns(self, length: int, name: str, objects: dict[str, list[Any]]) -> pd.DataFrame:
         frame: pd.DataFrame = self._table(name).to_pandas(use_threads=False)
@@ -169,7 +170,7 @@ class _Decoder:
 
 def _class_at(module: str, name: str) -> Any:
     """Only benchbook's own enums, dataclasses and named tuples, and only those already imported."""
-    kind = getattr(sys.modules.get(module), name, None)
+    kind: Any = getattr(sys.modules.get(module), name, None)
     is_own = isinstance(kind, type) and kind.__module__.startswith("benchbook.")
     if not is_own or not (dataclasses.is_dataclass(kind) or issubclass(kind, Enum | tuple)):
         raise NoDataError(f"{module}.{name}")

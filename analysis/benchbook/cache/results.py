@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -17,10 +18,11 @@ from benchbook import store
 from benchbook.cache.encoding import decode, encode
 from benchbook.files import MARKER
 from benchbook.metrics.analysis import Analysis
+from benchbook.metrics.timeline import Timeline
 from benchbook.runs.inputs import Inputs
 from benchbook.schema import catalog
 from benchbook.store import Document, location
-from benchbook.store.inputs import deriving_digest, digest, reading_digest
+from benchbook.store.inputs import code_was_edited, deriving_digest, digest, parsing_digest
 
 T = TypeVar("T")
 
@@ -42,7 +44,7 @@ class Results:
         stamps = store.stamp(store_path), store.stamp(location.wal_of(store_path))
         # Some file systems keep times too coarse to tell two updates apart.
         self._state = _short(stamps, meta)
-        code = reading_digest(), _versions()
+        code = parsing_digest(), _versions()
         settings = _short(code, deriving_digest(documents, inputs.name), inputs.manifest)
         self._folder = location.cache_of(store_path) / f"{self._state}-{settings}"
 
@@ -54,7 +56,7 @@ class Results:
             return kept
         started = time.perf_counter()
         value = work()
-        if time.perf_counter() - started >= WORTH_KEEPING_S:
+        if time.perf_counter() - started >= WORTH_KEEPING_S and not code_was_edited():
             # Nor is it a fault if the value is no plain data, or the place is read-only or full.
             with contextlib.suppress(Exception):
                 self._write(path, encode(value))
@@ -83,12 +85,40 @@ class Results:
         self._folder.mkdir(exist_ok=True)
 
 
+def _cached(subclass: type[T]) -> type[T]:
+    """Sends the public cached properties that it inherits through its `_results`."""
+
+    def keep(name: str, work: Callable[[Any], Any]) -> None:
+        kept = cached_property(
+            lambda self: self._results.get(work.__qualname__, lambda: work(self))
+        )
+        kept.__set_name__(subclass, name)
+        setattr(subclass, name, kept)
+
+    for name, part in inspect.getmembers(subclass):
+        if isinstance(part, cached_property) and name[0] != "_" and name not in vars(subclass):
+            keep(name, part.func)
+    return subclass
+
+
+@_cached
+class CachedTimeline(Timeline):
+    def __init__(self, analysis: Analysis, results: Results) -> None:
+        super().__init__(analysis)
+        self._results = results
+
+
+@_cached
 class CachedAnalysis(Analysis):
     """Its tables and its public cached properties go through `Results`, so they must be pure."""
 
     def __init__(self, store_path: Path, inputs: Inputs, results: Results) -> None:
         super().__init__(store_path, inputs)
         self._results = results
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return CachedTimeline(self, self._results)
 
     def table(self, name: str, filters: Mapping[str, Any] | None = None) -> pd.DataFrame:
         catalog.require_table(name)
@@ -97,20 +127,9 @@ class CachedAnalysis(Analysis):
         return super().table(name, filters)
 
 
-def _keep(name: str, part: "cached_property[Any]") -> None:
-    kept = cached_property(lambda self: self._results.get(name, partial(part.func, self)))
-    kept.__set_name__(CachedAnalysis, name)
-    setattr(CachedAnalysis, name, kept)
-
-
-for _name, _part in inspect.getmembers(Analysis):
-    if isinstance(_part, cached_property) and not _name.startswith("_"):
-        _keep(_name, _part)
-
-
 @cache
 def _versions() -> list[str]:
-    return [version(name) for name in _LIBRARIES]
+    return [sys.version, *map(version, _LIBRARIES)]
 
 
 def _short(*parts: object) -> str:

@@ -14,14 +14,12 @@ from markupsafe import Markup
 
 from benchbook.figures.phrases import counted
 from benchbook.findings import Finding
-from benchbook.metrics.analysis import Analysis
 from benchbook.processes import cores
 from benchbook.publish import output_folder
 from benchbook.publish.cleaning import without_paths, without_secrets
 from benchbook.publish.images import Painters
 from benchbook.publish.kernels import Kernels
 from benchbook.publish.notebooks import Notebook, assignments, unique_slug
-from benchbook.publish.sharing import share
 from benchbook.publish.site.conversion import Converted, convert
 from benchbook.publish.site.folder import FolderSite, index_html
 from benchbook.publish.site.method_page import method_page
@@ -30,6 +28,8 @@ from benchbook.publish.site.pages import Contents, Page, Site, render
 from benchbook.publish.site.runs_page import runs_page
 from benchbook.publish.snapshot import take_snapshot
 from benchbook.redaction import redact_path
+from benchbook.schema import catalog
+from benchbook.store import one_database
 from benchbook.workspace import Workspace
 
 Progress = Callable[[int, int], None]
@@ -102,7 +102,7 @@ class _Build:
         self._site = site
         self._progress = progress
         self._store = take_snapshot(workspace, scratch)
-        self._analysis = Analysis(self._store, Workspace(self._store, None, {}).inputs())
+        self._analysis = Workspace(self._store, None, {}).analysis
         self._title = self._analysis.inputs.title
         self._description = self._analysis.manifest.description or ""
         self._places = {
@@ -123,9 +123,8 @@ class _Build:
         return Contents(self._title, self._description, self._tally(), pages)
 
     def wait_for(self, painters: Painters) -> None:
-        for done, job in enumerate(as_completed(painters.jobs), 1):
-            job.result()
-            self._advance(2 + done / len(painters.jobs))
+        for share in painters.wait():
+            self._advance(2 + share)
 
     @property
     def findings(self) -> list[Finding]:
@@ -136,8 +135,10 @@ class _Build:
         self._advance(0)
         converted, kept = {}, {}
         with Kernels(notebooks, self._store, cores()) as kernels:
-            # Bad settings show here, in their own words, before any notebook fails on them.
-            share(analysis)
+            # Kernels read these from the cache, and bad settings show before any notebook fails.
+            with one_database():
+                for name in catalog.tables():
+                    analysis.table(name)
             kernels.release()
             self._advance(0.1)
             last = [

@@ -1,24 +1,21 @@
-"""Draws charts as SVG and PNG, in other processes, while the notebooks still run.
+"""Draws charts as SVG and PNG, in other processes, while the notebooks still run."""
 
-They read their jobs from a pipe, and so end with the command however that ends. multiprocessing
-would run the caller's main script again, and leave its workers behind after a kill.
-"""
-
+import contextlib
 import hashlib
 import json
+import logging
 import os
-import subprocess
-import sys
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, as_completed
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any, Self
+from typing import Any
 
 from benchbook.errors import BenchbookError
+from benchbook.processes import Pool
 
 
 def fingerprint(chart: dict[str, Any]) -> str:
@@ -34,81 +31,46 @@ def _renderer() -> list[str]:
     return [*texts, version("matplotlib"), version("seaborn")]
 
 
-class Painters:
-    def __init__(self, at_once: int) -> None:
-        self.jobs: list[Future[None]] = []
-        self._threads = ThreadPoolExecutor(at_once)
-        self._at_once = at_once
-        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
-        self._processes: list[subprocess.Popen[bytes]] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for process in self._processes:
-            process.kill()
-        self._threads.shutdown(cancel_futures=True)
-        for process in self._processes:
-            process.communicate()
+class Painters(Pool):
+    def __init__(self, workers: int) -> None:
+        super().__init__(workers)
+        self._jobs: dict[Future[None], str] = {}
 
     def paint(self, chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
         stem.parent.mkdir(exist_ok=True)
-        if len(self._processes) < self._at_once:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"MPLBACKEND": "agg"},
-                start_new_session=True,
-            )
-            self._processes.append(process)
-            self._idle.put(process)
-        self.jobs.append(self._threads.submit(self._hand_over, chart, stem, formats))
+        with _explained(stem.name):
+            self._jobs[self.submit(_paint, chart, stem.absolute(), formats)] = stem.name
 
-    def _hand_over(self, chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
-        process = self._idle.get()
-        assert process.stdin
-        assert process.stdout
-        try:
-            process.stdin.write(f"{json.dumps([chart, str(stem), formats])}\n".encode())
-            process.stdin.flush()
-            number, fault = json.loads(process.stdout.readline())
-        except (BrokenPipeError, ValueError):
-            number, fault = None, "its process ended, perhaps for want of memory"
-        finally:
-            self._idle.put(process)
-        if number:
-            raise OSError(number, fault)
-        if fault:
-            raise BenchbookError(
-                f"the figure {stem.name} could not be drawn: {fault}",
-                "No report was written.",
-            )
+    def wait(self) -> Iterator[float]:
+        """Gives the share of the charts that are drawn, after each."""
+        for done, job in enumerate(as_completed(self._jobs), 1):
+            with _explained(self._jobs[job]):
+                job.result()
+            yield done / len(self._jobs)
 
 
-def _serve() -> None:
-    """Answers each job with an error number and message, or with two nulls."""
-    for line in sys.stdin:
-        answer: tuple[int | None, str | None] = (None, None)
-        try:
-            _paint(*json.loads(line))
-        except OSError as error:
-            answer = (error.errno, error.strerror or repr(error))
-        except Exception as error:
-            answer = (None, repr(error))
-        print(json.dumps(answer), flush=True)
+@contextlib.contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:
+        died = isinstance(error, BrokenExecutor)
+        cause = "its process ended, perhaps for want of memory" if died else repr(error)
+        raise BenchbookError(
+            f"the figure {name} could not be drawn: {cause}", "No report was written."
+        ) from error
 
 
-def _paint(chart: dict[str, Any], stem: str, formats: Sequence[str]) -> None:
+def _paint(chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
+    # A worker shares the command's terminal and environment, and needs neither.
+    os.environ["MPLBACKEND"] = "agg"
+    warnings.simplefilter("ignore")
+    logging.disable()
     from benchbook.figures.chart import Chart
     from benchbook.figures.rendering import static
 
     images = static.images(Chart.model_validate(chart), formats, fingerprint(chart))
     for suffix, content in images.items():
         Path(f"{stem}.{suffix}").write_bytes(content)
-
-
-if __name__ == "__main__":
-    _serve()

@@ -20,7 +20,6 @@ from jupyter_client.manager import KernelManager
 from nbformat import NotebookNode
 
 from benchbook.errors import BenchbookError
-from benchbook.publish import sharing
 from benchbook.publish.notebooks import KERNEL_COMMAND, Notebook, read
 from benchbook.readers.monitoring import PASSWORD_VARIABLE
 from benchbook.redaction import redact
@@ -45,6 +44,11 @@ class Kernels:
         self.jobs: dict[Future[NotebookNode], Notebook] = {Future(): each for each in ordered}
         self._waiting = iter([(job, each, read(each.path)) for job, each in self.jobs.items()])
         self._store = store
+        self._environment = {
+            **{name: text for name, text in os.environ.items() if name not in _WITHHELD},
+            "IPYTHONDIR": str(store.with_name("ipython")),
+            "BENCHBOOK_IN_REPORT": "1",
+        }
         self._numbers = itertools.count()
         self._started: list[_Kernel] = []
         self._released, self._stopped = threading.Event(), threading.Event()
@@ -87,12 +91,8 @@ class Kernels:
     def _kernel(self, folder: Path) -> Iterator["_Kernel"]:
         kernel = _Kernel(self._store.with_name(f"k{next(self._numbers)}"))
         self._started.append(kernel)
-        environment = {name: text for name, text in os.environ.items() if name not in _WITHHELD}
-        environment["IPYTHONDIR"] = str(self._store.with_name("ipython"))
-        environment[sharing.STORE_VARIABLE] = str(self._store)
-        environment["BENCHBOOK_IN_REPORT"] = "1"
         silent = subprocess.DEVNULL
-        kernel.start_kernel(cwd=str(folder), env=environment, stdout=silent, stderr=silent)
+        kernel.start_kernel(cwd=str(folder), env=self._environment, stdout=silent, stderr=silent)
         try:
             yield kernel
         finally:
@@ -134,8 +134,8 @@ class _Kernel(KernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        options = [f"--ext={sharing.__name__}", "--HistoryManager.enabled=False"]
-        return KernelSpec(argv=[*KERNEL_COMMAND, *options], language="python")
+        argv = [*KERNEL_COMMAND, "--HistoryManager.enabled=False"]
+        return KernelSpec(argv=argv, language="python")
 
     def client(self, **options: Any) -> Any:
         self._clients.append(super().client(**options))

@@ -13,7 +13,7 @@ from benchbook.errors import BenchbookError, listed
 from benchbook.files.names import printable
 from benchbook.readers.source import Rows
 from benchbook.store import engine, parallel
-from benchbook.store.inputs import Document, RawFiles, reading_digest
+from benchbook.store.inputs import Document, RawFiles, parsing_digest
 from benchbook.store.parsed import PARSED, TABLES
 from benchbook.store.parsing import Totals
 from benchbook.store.planning import Plan
@@ -152,7 +152,7 @@ class Builder:
             "benchbook_version": _version(),
             **entries,
             **self._plan.settings,
-            "reading_digest": reading_digest(),
+            "parsing_digest": parsing_digest(),
             "next_file_id": str(self._next_file_id),
             "dead_rows": str(0 if wasteful else self._dead_rows),
             "row_counts": json.dumps(row_counts),

@@ -1,6 +1,8 @@
 """What a store is made from, and the digests that show when it has changed."""
 
 import hashlib
+import time
+import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,11 +12,13 @@ from benchbook.readers.source import ReadOptions
 from benchbook.redaction import Redactor
 
 _PACKAGE = Path(__file__).parents[1]
-_READING_CODE = (
-    *("readers", "files", "store", "schema"),
-    *("numerals.py", "patterns.py", "redaction.py", "tools.py", "units.py"),
+# What parsing cannot depend on. All other code counts as parsing.
+_ANALYSING_CODE = (
+    *("sheets", "prices", "runs", "samples", "stats", "metrics", "figures", "cache", "publish"),
+    *("collect", "cli", "findings.py", "study.py", "workspace.py"),
 )
-_CODE_SUFFIXES = (".py", ".sql", ".csv", ".yml")
+_CODE_SUFFIXES = (".py", ".sql", ".csv", ".tsv", ".json", ".toml", ".yml")
+_LOADED_AT_NS = time.time_ns()
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,9 @@ class Document:
 
 
 @cache
-def reading_digest() -> str:
+def parsing_digest() -> str:
     """Changes with any code that the parsed tables depend on."""
-    return digest(path.read_bytes() for path in _code() if _reads(path))
+    return _code_digest([path for path in _code() if _parses(path)])
 
 
 def deriving_digest(documents: Sequence[Document], name: str) -> str:
@@ -55,7 +59,7 @@ def deriving_digest(documents: Sequence[Document], name: str) -> str:
 
 @cache
 def _other_code_digest() -> str:
-    return digest(path.read_bytes() for path in _code() if not _reads(path))
+    return _code_digest([path for path in _code() if not _parses(path)])
 
 
 @cache
@@ -63,8 +67,25 @@ def _code() -> list[Path]:
     return sorted(path for path in _PACKAGE.rglob("*") if path.suffix in _CODE_SUFFIXES)
 
 
-def _reads(path: Path) -> bool:
-    return path.relative_to(_PACKAGE).parts[0] in _READING_CODE
+def _parses(path: Path) -> bool:
+    return path.relative_to(_PACKAGE).parts[0] not in _ANALYSING_CODE
+
+
+def _code_digest(paths: Sequence[Path]) -> str:
+    """After an edit, the files no longer tell what this process runs, so it matches no other."""
+    return uuid.uuid4().hex if _any_edited(paths) else digest(path.read_bytes() for path in paths)
+
+
+def code_was_edited() -> bool:
+    """Since this process began to load it, as in an upgrade under an open notebook."""
+    return _any_edited(_code())
+
+
+def _any_edited(paths: Sequence[Path]) -> bool:
+    try:
+        return any(_LOADED_AT_NS < path.stat().st_ctime_ns <= time.time_ns() for path in paths)
+    except OSError:
+        return True
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -11,7 +11,7 @@ from benchbook import files
 from benchbook.errors import BenchbookError
 from benchbook.patterns import first_covering
 from benchbook.store import access, location
-from benchbook.store.inputs import Document, RawFiles, reading_digest
+from benchbook.store.inputs import Document, RawFiles, parsing_digest
 
 
 class StoredFile(NamedTuple):
@@ -39,7 +39,7 @@ class Contents:
 
     @property
     def has_current_tables(self) -> bool:
-        return self.meta.get("reading_digest") == reading_digest()
+        return self.meta.get("parsing_digest") == parsing_digest()
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from benchbook.redaction import Redactor, redact, redact_path
 from benchbook.store import access, engine, location, swapping
-from benchbook.store.inputs import Document, reading_digest
+from benchbook.store.inputs import Document, parsing_digest
 
 _PATH_COLUMNS = ("path", "disk_path", "ignored_by")
 
 
 def upgraded(store: Path, redactor: Redactor, hide: Callable[[Document], Document]) -> Path:
     """The store itself, or a scratch copy with all of today's columns and without secrets."""
-    if access.read_meta(store).get("reading_digest") == reading_digest():
+    if access.read_meta(store).get("parsing_digest") == parsing_digest():
         return store
     held = access.read_documents(store)
     documents = [hide(each) for each in held]
