@@ -2,14 +2,16 @@ import pytest
 from hypothesis import given, settings
 
 from benchbook.runs.labels import RESERVED
-from benchbook.runs.naming.inference import infer_labels
+from benchbook.runs.naming.inference import Log, read_paths
 from path_layouts import PARTS, any_layout, grid
 
 STAMPS = ["2026-03-14-09-30", "2026-03-15-11-05"]
 
 
 def labels_of(runs):
-    return infer_labels([path for path, _ in runs], [threads for _, threads in runs])
+    readings = read_paths(Log(*run) for run in runs)
+    names = {name: None for reading in readings.values() for name in reading.labels}
+    return [names | readings[run[0]].texts for run in runs]
 
 
 def values_of(runs):
@@ -119,6 +121,8 @@ def test_parts_that_follow_another_label_are_left_out():
             grid("io_threads_{}/{}.log", [4, 8], "ab", threads=[4]),
             {"io_threads": "4 8", "variant": "a b"},
         ),
+        ([("bp4/t4.log", 4), ("bp8/t8.log", 8)], {"bp": "4 8"}),
+        ([("conc4/t4.log", 4), ("conc8/t8.log", 8)], {}),
         ([("max_conn_8.log", 8), ("max_conn_64.log", 64)], {"max_conn": "8 64"}),
     ],
 )
@@ -160,6 +164,7 @@ def test_time_stamps_are_repeats_where_all_else_is_equal(stamps):
         [("nodes1.txt", 16), ("nodes2.txt", 32), ("nodes3.txt", 48)],
         [("run1.txt", None), ("run4.txt", None), ("run16.txt", None)],
         [("iter1000.txt", 8), ("iter5000.txt", 8)],
+        [("r1w1/a.txt", 8), ("r2w1/a.txt", 8)],
         [("test1.txt", 8), ("test2.txt", 8)],
         [("1.txt", 8), ("2.txt", 8), ("3.txt", 8)],
         [("size10000000.txt", 8), ("size20000000.txt", 8)],
@@ -234,8 +239,49 @@ def test_a_log_whose_threads_belie_its_name_stands_apart_from_its_sweep():
     assert rows[0] == rows[1] == rows[2] != rows[3]
 
 
+def test_one_fact_is_one_column_wherever_the_names_put_it():
+    paths = [
+        "a/mysql-8.4.3.pool64/log.txt",
+        "a/mariadb-pool16GB.NVME/log.txt",
+        "a/mysql-pool16.SSD.cap3000/log.txt",
+        "a-mariadb-11.4.3-pool16-NVMe/cap9000/log.txt",
+        "a-mariadb-11.4.2-pool64-NVMe/cap3000/log.txt",
+    ]
+    assert values_of([(path, 8) for path in paths]) == {
+        "server": "mysql mariadb",
+        "version": "8.4.3 - 11.4.3 11.4.2",
+        "pool": "64 16",
+        "disk": "- NVMe SSD",
+        "cap": "- 3000 9000",
+    }
+    folders = ["2table/box-300k/RW-300k", "9table/box-3M/RW", "vm/2tables/rows3m/RW-2TABLE-3M"]
+    found = values_of(grid("{}-{t}T", [*folders, "vm/9table/rows300k/RW"]))
+    assert (found["rows"], found["tables"]) == ("300k 3M", "2 9")
+    assert len(found) == 3
+    runs = grid("res{}/{t}.log", ["", "-mem", "-rocks-mem", "-rocks-mem-GP2T", "-mem-GP2TB"])
+    assert values_of(runs) == {"engine": "- rocks", "folder": "- mem", "gp": "- 2"}
+
+
+def test_two_facts_of_one_sort_stay_two():
+    runs = grid("bp_{}G/redo_{}G_t{t}.log", [2, 8], [2, 8])
+    assert values_of(runs) == {"bp": "2 8", "redo": "2 8"}
+
+
+@pytest.mark.parametrize("stray", ["tests/db/tokudb.res", "notes.txt"])
+def test_a_stray_file_does_not_relabel_the_rest(stray):
+    runs = grid("perf_buffer_pool_{}G_numa_{}.{t}.res", [8, 16], ["on", "off"])
+    *rest, odd = labels_of([*runs, (stray, 1)])
+    assert rest == [row | {"file": None} for row in labels_of(runs)]
+    assert odd["file"] == stray
+
+
+def test_the_load_in_a_name_is_no_label():
+    assert values_of(grid("sb.{}.{t}.res", ["ro", "rw.20", "rw.80"])) == {"test": "ro rw.20 rw.80"}
+    assert values_of([(f"res_rate{rate}.txt", 8, rate) for rate in (10, 60, 110)]) == {}
+
+
 def test_no_runs():
-    assert infer_labels([], []) == []
+    assert labels_of([]) == []
 
 
 @settings(max_examples=300)

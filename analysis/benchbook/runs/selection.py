@@ -11,7 +11,7 @@ from benchbook.config.model import Manifest, Rule
 from benchbook.errors import BenchbookError, suggest
 from benchbook.findings import Code, Finding
 from benchbook.runs import labels
-from benchbook.runs.naming.inference import infer_labels
+from benchbook.runs.naming.inference import Log, read_paths
 from benchbook.runs.record import Record
 
 Execution = dict[str, Any]

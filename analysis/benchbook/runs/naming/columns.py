@@ -8,8 +8,9 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from benchbook.runs.naming.counters import Name, Piece, Place
-from benchbook.runs.naming.units import plain_values
-from benchbook.runs.naming.words import FILLER_WORDS, KINDS, SWITCH_WORDS, kind_of
+from benchbook.runs.naming.sorts import Places, places_by_sort
+from benchbook.runs.naming.units import meaning, plain_values
+from benchbook.runs.naming.words import FILLER_WORDS, KINDS, STATEMENT, SWITCH_WORDS, kind_of
 
 _VERSION = re.compile(r"v?[0-9]+\.[0-9]+")
 _LONGEST_NAME_IN_WORDS = 4
@@ -40,19 +41,26 @@ class Column(NamedTuple):
 
 
 def columns_of(names: list[Name]) -> list[Column]:
-    """The columns that vary, in the order of the path. Takes the names' remaining tokens."""
+    """The columns that vary, in the order of the path."""
     loose = _keys_that_are_values(names)
     columns = _keyed_columns(names, loose)
-    paths = [_phrases(name, loose) for name in names]
-    for phrases in _folder_levels([path[:-1] for path in paths]):
-        columns += _positional_columns(names, phrases, "folder")
-    columns += _positional_columns(names, [path[-1] for path in paths], "variant")
-    varying = [
-        column._replace(pieces=plain_values(column.name, column.pieces))
-        for column in columns
-        if len(set(column.values)) > 1
-    ]
-    return sorted(varying, key=_position)
+    sorts = places_by_sort(names, loose)
+    positional = _positional_columns(names, loose)
+    # Where names are laid out in several ways, a position means nothing, but a value's sort does.
+    while sort := next(
+        (sort for sort in sorts if _is_scattered(sort, sorts[sort], names, columns, positional)), ""
+    ):
+        _gather(sort, sorts.pop(sort), names, columns)
+        positional = _positional_columns(names, loose)
+    for column in positional:
+        is_taken = any(column.name == other.name for other in columns)
+        is_guess = any(kind_of(value) != column.name for value in column.values if value)
+        if is_taken and is_guess and column.naming in (Naming.RECOGNISED, Naming.ADJOINING):
+            columns.append(Column("variant", Naming.NEUTRAL, column.pieces))
+        else:
+            columns.append(column)
+    columns = [each._replace(pieces=plain_values(each.name, each.pieces)) for each in columns]
+    return sorted((column for column in columns if len(set(column.values)) > 1), key=_position)
 
 
 def determines(first: Sequence[Hashable], second: Sequence[Hashable]) -> bool:
@@ -102,24 +110,33 @@ def _keys_that_are_values(names: list[Name]) -> set[str]:
 def _keyed_columns(names: list[Name], loose: set[str]) -> list[Column]:
     """Values that carry their own name, wherever in the path they stand."""
     places: dict[tuple[str, int], dict[int, Place]] = defaultdict(dict)
+    keys = {token.key for name in names for token in name.tokens.values()}
     for index, name in enumerate(names):
         seen: Counter[str] = Counter()
         for place, token in name.tokens.items():
             if token.assigned or (token.key and token.key not in loose):
-                seen[token.key] += 1
-                places[token.key, seen[token.key]][index] = place
-    columns = []
+                key = f"{token.key}s" if token.key[1:] and f"{token.key}s" in keys else token.key
+                seen[key] += 1
+                places[key, seen[key]][index] = place
+    columns: list[Column] = []
     for (key, _), found in places.items():
         found = {index: place for index, place in found.items() if place in names[index].tokens}
         tokens = {index: names[index].tokens[place] for index, place in found.items()}
         assigned = any(token.assigned for token in tokens.values())
-        if not assigned and len({token.text for token in tokens.values()}) < 2:
+        first = next((column for column in columns if column.name == key), None)
+        # A folder's name often comes again in the names of some of its files.
+        is_echo = first and all(
+            _says(first.pieces[index], token.text) for index, token in tokens.items()
+        )
+        if not assigned and not is_echo and len({token.text for token in tokens.values()}) < 2:
             continue
         pieces: list[Piece | None] = [None] * len(names)
         for index, place in found.items():
             pieces[index] = names[index].take(place)
             for at in tokens[index].key_at:
                 names[index].tokens.pop((place[0], at), None)
+        if is_echo:
+            continue
         if assigned:
             columns.append(Column(key, Naming.ASSIGNED, pieces))
         elif key in ("v", "ver", "version"):
@@ -130,11 +147,77 @@ def _keyed_columns(names: list[Name], loose: set[str]) -> list[Column]:
     return columns
 
 
+def _says(piece: Piece | None, text: str) -> bool:
+    return piece is not None and meaning(piece.text) == meaning(text)
+
+
+def _is_scattered(
+    sort: str, places: Places, names: list[Name], keyed: list[Column], positional: list[Column]
+) -> bool:
+    """Whether values of one sort lie in several columns, or among other things in one."""
+    firsts = {index: names[index].piece(own[0]) for index, own in places.items()}
+    holders = [
+        column
+        for column in positional
+        if any(_holds(column.pieces[index], first) for index, first in firsts.items())
+    ]
+    if len(holders) != 1 or _column_of(sort, places, names, keyed):
+        return bool(holders)
+    values = {index: value for index, value in enumerate(holders[0].values) if value}
+    has_more = any(values.get(index) != first.text for index, first in firsts.items())
+    # The names of tests are too many to know, and have several words.
+    return sort in KINDS and sort != "test" and has_more and not values.keys() <= firsts.keys()
+
+
+def _holds(whole: Piece | None, part: Piece) -> bool:
+    return bool(whole and whole.segment == part.segment and whole.start <= part.start < whole.end)
+
+
+def _column_of(sort: str, places: Places, names: list[Name], keyed: list[Column]) -> Column | None:
+    """The column that has these values in other names: rows300k says what a lone 300k is."""
+    texts = {index: names[index].tokens[own[0]].text for index, own in places.items()}
+    meanings = set(map(meaning, texts.values()))
+    for column in keyed:
+        is_like = column.name == sort or any(meaning(v) in meanings for v in column.values if v)
+        if is_like and all(
+            column.pieces[index] is None or _says(column.pieces[index], text)
+            for index, text in texts.items()
+        ):
+            return column
+    return None
+
+
+def _gather(sort: str, places: Places, names: list[Name], columns: list[Column]) -> None:
+    """Takes each name's first value of a sort, and its echoes, into one column."""
+    column = _column_of(sort, places, names, columns)
+    if column is None:
+        naming = {"instance": Naming.INSTANCE, "size": Naming.NEUTRAL}.get(sort, Naming.RECOGNISED)
+        is_build = sort in ("version", "commit")
+        column = Column(sort, Naming.BUILD if is_build else naming, [None] * len(names))
+        columns.append(column)
+    for index, own in places.items():
+        for place in own:
+            name, piece = names[index], column.pieces[index]
+            if piece is None:
+                column.pieces[index] = name.take(place)
+            elif _says(piece, name.tokens[place].text):
+                name.take(place)
+
+
+def _positional_columns(names: list[Name], loose: set[str]) -> list[Column]:
+    """What the names have left, lined up folder by folder."""
+    paths = [_phrases(name, loose) for name in names]
+    columns = []
+    for phrases in _folder_levels([path[:-1] for path in paths]):
+        columns += _columns_of_level(names, phrases, "folder")
+    return columns + _columns_of_level(names, [path[-1] for path in paths], "variant")
+
+
 def _phrases(name: Name, loose: set[str]) -> list[Phrase]:
     """What is left of each segment. A number that is always beside its word is part of it."""
     phrases: list[Phrase] = [[] for _ in name.segments]
-    for place, token in list(name.tokens.items()):
-        phrase, piece = phrases[place[0]], name.take(place)
+    for place, token in name.tokens.items():
+        phrase, piece = phrases[place[0]], name.piece(place)
         if phrase and phrase[-1].end == piece.start and token.key not in loose:
             before = phrase.pop()
             piece = Piece(before.text + piece.text, place[0], before.start, piece.end)
@@ -158,7 +241,7 @@ def _folder_levels(paths: list[list[Phrase]]) -> list[list[Phrase]]:
     return [[path[at] if at < len(path) else [] for path in paths] for at in depths] + shared
 
 
-def _positional_columns(names: list[Name], phrases: list[Phrase], neutral: str) -> list[Column]:
+def _columns_of_level(names: list[Name], phrases: list[Phrase], neutral: str) -> list[Column]:
     parts = [
         [joined(name.segments, phrase) for name, phrase in zip(names, part, strict=True)]
         for part in _split(phrases)
@@ -207,7 +290,7 @@ def _name(
     values: set[str], before: list[set[str]], after: list[set[str]], neutral: str
 ) -> tuple[str, Naming]:
     """A name from the values, or from the words around them (`before`: nearest first)."""
-    kinds = Counter(map(kind_of, values))
+    kinds = Counter("test" if STATEMENT.match(value) else kind_of(value) for value in values)
     for kind in KINDS:
         count = kinds[kind]
         if kind == "instance" and count == len(values):

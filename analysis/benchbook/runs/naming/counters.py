@@ -1,19 +1,24 @@
 """Finds the numbers in paths that count threads or repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchbook.runs.naming.stamps import segments_of, stamp_extents
+from benchbook.runs.naming.stamps import Segment, segments_of, stamp_extents
 from benchbook.runs.naming.tokens import Token, tokens_of
 from benchbook.runs.naming.words import (
     BUILD_WORDS,
     COUNTING_WORDS,
+    FILLER_WORDS,
+    LOAD_WORDS,
     REPEAT_WORDS,
     THREAD_WORDS,
     UNIT_WORDS,
+    kind_of,
 )
+
+_NO_SETTINGS = THREAD_WORDS | LOAD_WORDS | FILLER_WORDS | REPEAT_WORDS | COUNTING_WORDS
 
 Place = tuple[int, int]
 """A segment of the path, and a token in it."""
@@ -38,12 +43,22 @@ class Name:
     tokens: dict[Place, Token]
     """Those that have no role yet."""
     thread_counts: list[Piece] = field(default_factory=list)
+    rates: list[Piece] = field(default_factory=list)
     repeats: list[Piece] = field(default_factory=list)
     stamps: list[Piece] = field(default_factory=list)
 
-    def take(self, place: Place) -> Piece:
-        token = self.tokens.pop(place)
+    @property
+    def path(self) -> str:
+        return "/".join(self.segments)
+
+    def piece(self, place: Place) -> Piece:
+        token = self.tokens[place]
         return Piece(token.text, place[0], token.start, token.end, token.digits)
+
+    def take(self, place: Place) -> Piece:
+        piece = self.piece(place)
+        del self.tokens[place]
+        return piece
 
     def numbers(self) -> list[tuple[Place, Token]]:
         return [(place, token) for place, token in self.tokens.items() if token.kind == "number"]
@@ -57,15 +72,24 @@ class Name:
         self.tokens.pop((place[0], place[1] + offset), None)
 
 
-def counted_names(threads: dict[str, set[int | None]]) -> list[Name]:
-    """A Name for each path, with its thread counts, repeats and time stamps set apart."""
-    names = _with_thread_counts(_names(threads, dots_separate=False))
-    if not any(name.thread_counts for name in names) and len(set().union(*threads.values())) > 1:
-        dotted = _with_thread_counts(_names(threads, dots_separate=True))
-        if all(name.thread_counts for name in dotted if name.threads != {None}):
-            names = dotted
+def counted_names(
+    threads: dict[str, set[int | None]], rates: dict[str, set[float | None]]
+) -> list[Name]:
+    """A Name for each path, with its thread counts, rates, repeats and time stamps set apart."""
+    names = _with_thread_counts(_names(threads, lambda segment: False))
+    if not _all_have_threads(names) and len(set().union(*threads.values())) > 1:
+        # The threads may hide in a dotted number, as in rw.20.16: first try the files' own names.
+        for dots_separate in (lambda segment: segment.is_file, lambda segment: True):
+            if _all_have_threads(dotted := _with_thread_counts(_names(threads, dots_separate))):
+                names = dotted
+                break
     _take_repeats(names)
     for name in names:
+        for place, token in name.numbers():
+            is_rate = token.integer is not None and rates[name.path] == {token.integer}
+            if is_rate and name.word(place, -1).endswith("rate"):
+                name.rates.append(name.take(place))
+                name.drop(place, -1)
         places = [place for place, token in name.tokens.items() if token.kind == "stamp"]
         name.stamps = [
             name.take(place)
@@ -83,13 +107,19 @@ def counts_up(numbers: Collection[int | None]) -> bool:
     return min(known) <= 2 and max(known) - min(known) < len(known) + len(known) // 4
 
 
-def _names(threads: dict[str, set[int | None]], dots_separate: bool) -> list[Name]:
-    extents = stamp_extents(threads)
+def _all_have_threads(names: list[Name]) -> bool:
+    return all(name.thread_counts for name in names if name.threads != {None})
+
+
+def _names(
+    threads: dict[str, set[int | None]], dots_separate: Callable[[Segment], bool]
+) -> list[Name]:
     tokens = {
-        (depth, is_file, text): {
-            (depth, at): token for at, token in enumerate(tokens_of(text, dots_separate, extent))
+        segment: {
+            (segment.depth, at): token
+            for at, token in enumerate(tokens_of(segment.text, dots_separate(segment), extent))
         }
-        for (depth, is_file, text), extent in extents.items()
+        for segment, extent in stamp_extents(threads).items()
     }
     names = [Name(path.split("/"), counts, {}) for path, counts in threads.items()]
     for path, name in zip(threads, names, strict=True):
@@ -103,7 +133,8 @@ def _with_thread_counts(names: list[Name]) -> list[Name]:
     alike: dict[Hashable, list[tuple[Name, Place]]] = defaultdict(list)
     for name in names:
         for context, place in _contexts(name):
-            if not settings or _wording(name, place) not in settings:
+            is_setting = settings and _wording(name, place) in settings
+            if not is_setting and not _is_second_fact(name, place):
                 alike[context].append((name, place))
     lone = []
     # Numbers that always fit get the word first: in run1_thr1 it is not the repeat's.
@@ -149,6 +180,21 @@ def _thread_settings(names: list[Name]) -> set[tuple[str, ...]]:
     return settings
 
 
+def _is_second_fact(name: Name, place: Place) -> bool:
+    """The first 4 in bp4/t4: it has a name of its own, and the threads are given elsewhere."""
+
+    def is_named(at: Place) -> bool:
+        word = name.tokens[at].key or name.word(at, -1)
+        is_plain = not word or kind_of(word) or word in _NO_SETTINGS
+        return not is_plain and not _thread_word_at(name, at)
+
+    return (
+        _is_threads(name, place)
+        and is_named(place)
+        and any(_is_threads(name, other) and not is_named(other) for other, _ in name.numbers())
+    )
+
+
 def _wording(name: Name, place: Place) -> tuple[str, ...]:
     """The words around a number that has a word such as `threads` beside it."""
     before, after = name.word(place, -1), name.word(place, 1)
@@ -190,7 +236,10 @@ def _take_thread_counts(members: list[tuple[Name, Place]]) -> None:
 
 
 def _is_amount(name: Name, place: Place) -> bool:
-    """max_retry_2 and run_2_nodes count no repeats; run_2_nodes_3 does."""
+    """max_retry_2, run_2_nodes and r2w1 count no repeats; run_2_nodes_3 does."""
+    following = name.tokens.get((place[0], place[1] + 1))
+    if name.word(place, -1) == "r" and following and following.start == name.tokens[place].end:
+        return True
     beyond = name.tokens.get((place[0], place[1] + 2))
     has_unit = name.word(place, 1) in UNIT_WORDS and not (beyond and beyond.digits)
     return has_unit or name.word(place, -2) == "max"

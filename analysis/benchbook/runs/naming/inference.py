@@ -1,8 +1,8 @@
 """Labels for a study without rules: the parts of its paths that tell runs apart."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from benchbook.runs.labels import PER_RUN, RESERVED
@@ -10,9 +10,19 @@ from benchbook.runs.naming.columns import Column, Naming, columns_of, determines
 from benchbook.runs.naming.counters import Name, Piece, counted_names, counts_up
 from benchbook.runs.naming.tokens import extensions
 from benchbook.runs.naming.units import QUANTITIES
+from benchbook.runs.naming.words import kind_of
 
+MOST_STRAYS = 0.2
 # In a label of study.yml, braces would be fields.
 _ESCAPES = str.maketrans({"%": "%25", "{": "%7B", "}": "%7D"})
+
+
+class Log(NamedTuple):
+    """What one run's log says that a name may say again."""
+
+    path: str
+    threads: int | None
+    rate: float | None = None
 
 
 class Reading(NamedTuple):
@@ -21,41 +31,58 @@ class Reading(NamedTuple):
     labels: dict[str, Piece | None]
     incidental: list[Piece]
     """Thread counts, time stamps and whatever else varies without being a label."""
+    stamp: str | None = None
+    """The time stamps in it, where its `repeat` rests on them."""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: piece.text for name, piece in self.labels.items() if piece}
 
 
-def infer_labels(
-    paths: Sequence[str], threads: Sequence[int | None]
-) -> list[dict[str, str | None]]:
-    """Each run's labels. A path is given once for each run in its file."""
-    labels = {
-        path: {name: piece.text if piece else None for name, piece in reading.labels.items()}
-        for path, reading in read_paths(paths, threads).items()
-    }
-    return [dict(labels[path]) for path in paths]
-
-
-def read_paths(paths: Sequence[str], threads: Sequence[int | None]) -> dict[str, Reading]:
+def read_paths(logs: Iterable[Log]) -> dict[str, Reading]:
     """The labels of each distinct path, with where in it they stand."""
-    counts: dict[str, set[int | None]] = {path: set() for path in sorted(paths)}
-    for path, count in zip(paths, threads, strict=True):
-        counts[path].add(count)
+    counts: dict[str, set[int | None]] = defaultdict(set)
+    rates: dict[str, set[float | None]] = defaultdict(set)
+    for log in sorted(logs, key=lambda log: log.path):
+        counts[log.path].add(log.threads)
+        rates[log.path].add(log.rate)
     if not counts:
         return {}
-    names = counted_names(counts)
+    names = counted_names(counts, rates)
+    if strays := _strays(names):
+        names = counted_names({path: counts[path] for path in counts if path not in strays}, rates)
     columns = columns_of(names)
     kept = _without_followers(_without_serials(columns, names))
     labels = _uniquely_named([column for column in columns if column in kept])
-    _add_repeat(labels, names)
+    is_stamped = _add_repeat(labels, names)
     _separate_remaining(labels, names)
     dropped = [column for column in columns if column not in kept]
-    readings = {}
-    for index, (path, name) in enumerate(zip(counts, names, strict=True)):
+    readings = {path: Reading({"file": _whole(path)}, []) for path in strays}
+    for index, name in enumerate(names):
         followers = [piece for column in dropped if (piece := column.pieces[index])]
-        readings[path] = Reading(
+        stamp = joined(name.segments, _distinct(name.stamps)) if is_stamped else None
+        readings[name.path] = Reading(
             {label: pieces[index] for label, pieces in labels.items()},
-            name.thread_counts + name.stamps + followers,
+            name.thread_counts + name.rates + name.stamps + followers,
+            stamp.text if stamp else None,
         )
-    return readings
+    return {path: readings[path] for path in counts}
+
+
+def _strays(names: list[Name]) -> set[str]:
+    """The few paths that have nothing of the form of the rest, and would only blur it."""
+    words = [{t.text.lower() for t in name.tokens.values() if t.kind == "word"} for name in names]
+    counts = Counter(word for own in words for word in own)
+    form = {word for word, count in counts.items() if len(names) / 2 < count < len(names)}
+    kinds = set(map(kind_of, form)) - {None}
+    files = Counter(name.segments[-1] for name in names)
+    strays = {
+        name.path
+        for name, own in zip(names, words, strict=True)
+        if form.isdisjoint(own) and kinds.isdisjoint(map(kind_of, own))
+        if not name.thread_counts and files[name.segments[-1]] == 1
+    }
+    return strays if form and len(strays) <= MOST_STRAYS * len(names) else set()
 
 
 def _rows(columns: Sequence[Sequence[Piece | None]], length: int) -> list[tuple[str | None, ...]]:
@@ -115,23 +142,24 @@ def _free_name(wanted: str, taken: dict[str, list[Piece | None]]) -> str:
 
 
 def _clashes(labels: dict[str, list[Piece | None]], names: list[Name]) -> list[bool]:
-    """For each path, whether another has a run with the same labels and threads."""
+    """For each path, whether another has a run with the same labels and load."""
     runs: list[list[Hashable]] = [
-        [(row, count) for count in name.threads]
+        [(row, count, *(rate.text for rate in name.rates)) for count in name.threads]
         for row, name in zip(_rows(list(labels.values()), len(names)), names, strict=True)
     ]
     paths = Counter(run for own in runs for run in own)
     return [any(paths[run] > 1 for run in own) for own in runs]
 
 
-def _add_repeat(labels: dict[str, list[Piece | None]], names: list[Name]) -> None:
-    """From the repeat counters, and from time stamps where nothing else tells runs apart."""
+def _add_repeat(labels: dict[str, list[Piece | None]], names: list[Name]) -> bool:
+    """From the repeat counters, and from time stamps if nothing else will do: says if so."""
     counters = [joined(name.segments, _distinct(name.repeats)) for name in names]
     stamped = [joined(name.segments, _distinct(name.stamps + name.repeats)) for name in names]
     clashes = [sum(_clashes(labels | {"repeat": each}, names)) for each in (counters, stamped)]
     repeats = stamped if clashes[1] < clashes[0] else counters
     if len(set(_rows([repeats], len(names)))) > 1:
         labels["repeat"] = repeats
+    return repeats is stamped
 
 
 def _distinct(pieces: list[Piece]) -> list[Piece]:
@@ -143,15 +171,18 @@ def _separate_remaining(labels: dict[str, list[Piece | None]], names: list[Name]
     """Paths that differ only in extension or punctuation may still be different things."""
     if not any(clashes := _clashes(labels, names)):
         return
-    endings = [_unplaced(extensions(name.segments[-1]).lstrip(".")) for name in names]
+    endings = [unplaced(extensions(name.segments[-1]).lstrip(".")) for name in names]
     if sum(_clashes(labels | {"": endings}, names)) < sum(clashes):
         labels[_free_name("extension", labels)] = endings
     if any(clashes := _clashes(labels, names)):
         labels[_free_name("file", labels)] = [
-            _unplaced("/".join(name.segments).translate(_ESCAPES)) if clash else None
-            for name, clash in zip(names, clashes, strict=True)
+            _whole(name.path) if clash else None for name, clash in zip(names, clashes, strict=True)
         ]
 
 
-def _unplaced(text: str) -> Piece | None:
+def _whole(path: str) -> Piece | None:
+    return unplaced(path.translate(_ESCAPES))
+
+
+def unplaced(text: str) -> Piece | None:
     return Piece(text, 0, 0, 0) if text else None

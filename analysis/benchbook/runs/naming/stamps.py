@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from benchbook.runs.naming.tokens import Extent, Token, tokens_of
 from benchbook.runs.naming.words import UNIT_WORDS
@@ -17,13 +18,16 @@ _CHOSEN = re.compile(
 )
 _VERSION_AND_DATE = re.compile(r"..[-_.]..[-_.]20..([-_.])(?:0[1-9]|1[0-2])\1[0-3].")
 
-Segment = tuple[int, bool, str]
-"""Its depth, whether it names the file, and its text."""
+
+class Segment(NamedTuple):
+    depth: int
+    is_file: bool
+    text: str
 
 
 def segments_of(path: str) -> list[Segment]:
     texts = path.split("/")
-    return [(depth, depth == len(texts) - 1, text) for depth, text in enumerate(texts)]
+    return [Segment(depth, depth == len(texts) - 1, text) for depth, text in enumerate(texts)]
 
 
 def stamp_extents(paths: Iterable[str]) -> dict[Segment, Extent]:
@@ -36,7 +40,7 @@ def stamp_extents(paths: Iterable[str]) -> dict[Segment, Extent]:
 
 
 def _doubted(extents: dict[Segment, Extent]) -> set[Segment]:
-    tokens = {each: tokens_of(each[2], False, extent) for each, extent in extents.items()}
+    tokens = {each: tokens_of(each.text, False, extent) for each, extent in extents.items()}
     stamps: dict[Segment, list[tuple[Segment, bool]]] = defaultdict(list)
     for segment, own in tokens.items():
         for at, token in enumerate(own):
@@ -47,7 +51,7 @@ def _doubted(extents: dict[Segment, Extent]) -> set[Segment]:
     numbers = {
         _outline(segment, token.start + len(token.digits))
         for segment, own in tokens.items()
-        if segment[0] in depths
+        if segment.depth in depths
         for token in own
         if token.kind == "number"
     }
@@ -61,8 +65,7 @@ def _doubted(extents: dict[Segment, Extent]) -> set[Segment]:
 
 def _outline(segment: Segment, end: int) -> Segment:
     """What siblings have in common up to here, whatever their words and numbers."""
-    depth, is_file, text = segment
-    return depth, is_file, _DIGITS.sub("0", _LETTERS.sub("a", text[:end]))
+    return segment._replace(text=_DIGITS.sub("0", _LETTERS.sub("a", segment.text[:end])))
 
 
 def _looks_chosen(stamp: str) -> bool:

@@ -22,7 +22,7 @@ _PUNCTUATED = (
     r"(?<=(?:iops|e_gb|ibps)[-_=])[0-9]{1,2}[,_][0-9]00(?![0-9])|(?<=cost[-_=])[0-9]+[.,_][0-9]+"
 )
 _EXTENSIONS = re.compile(
-    r"(?<=.)(?:\.(?:txt|log|out|csv|json|gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE
+    r"(?<=.)(?:\.(?:txt|log|out|res|csv|json|gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE
 )
 
 
@@ -54,7 +54,7 @@ def _stamp(extent: Extent) -> str:
 @cache
 def _lexer(dots_separate: bool, extent: Extent) -> re.Pattern[str]:
     digits = "[0-9]+" if dots_separate else r"[0-9]+(?:\.[0-9]+)*"
-    whole = f"{words.INSTANCE}|{words.WORKLOAD}|{words.WORDS_WITH_DIGITS}"
+    whole = f"{words.INSTANCE}|{words.WORKLOAD}|{words.COMPOUNDS}"
     return re.compile(
         rf"(?<![0-9])(?=[0-9])(?P<stamp>{_stamp(extent)})(?![0-9])"
         rf"|(?<![^\W_])(?P<whole>{whole}|(?-i:{words.COMMIT}))(?![^\W_])"

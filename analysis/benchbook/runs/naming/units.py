@@ -1,6 +1,7 @@
-"""Writes a label's values as plain numbers, where that does not change what they say."""
+"""Spells a label's values alike, and as plain numbers where that does not change what they say."""
 
 import re
+from collections import Counter
 from decimal import Decimal
 
 from benchbook.runs.naming.counters import Piece
@@ -15,6 +16,7 @@ _NAMED_UNIT = re.compile(r"(?:^|_)([kmgt])i?b(?:ps)?$")
 
 def plain_values(name: str, pieces: list[Piece | None]) -> list[Piece | None]:
     """2G and 12G are the numbers 2 and 12; 512M and 2G stay as they are, as does volume_gb=2T."""
+    pieces = _spelt_alike(pieces)
     if name in QUANTITIES:
         pieces = [_without_underscore(piece) if piece else None for piece in pieces]
     if name.rpartition("_")[2] == "iops":
@@ -25,10 +27,28 @@ def plain_values(name: str, pieces: list[Piece | None]) -> list[Piece | None]:
             _bare(piece) if piece and own.fullmatch(_unit(piece)) else piece for piece in pieces
         ]
     present = [piece for piece in pieces if piece]
-    shared = all(piece.digits for piece in present) and len(set(map(_unit, present))) == 1
-    if name in QUANTITIES or not shared or not _unit(present[0]):
+    sized = [piece for piece in present if _unit(piece)]
+    bare = {piece.text for piece in present if not _unit(piece)}
+    # BP25 beside BP25GB shows that the names without a unit mean the same one.
+    is_implied = not bare or any(piece.digits in bare for piece in sized)
+    shared = all(piece.digits for piece in present) and len({meaning(_unit(p)) for p in sized}) == 1
+    if name in QUANTITIES or not shared or not is_implied:
         return pieces
     return [_bare(piece) if piece else None for piece in pieces]
+
+
+def meaning(text: str) -> str:
+    """Equal for the spellings of one value: NVME and NVMe, 2T and 2TB."""
+    return re.sub(r"^([0-9.]*[kmgt])i?b$", r"\1", text.casefold())
+
+
+def _spelt_alike(pieces: list[Piece | None]) -> list[Piece | None]:
+    """Each value in its commonest spelling."""
+    counts = Counter(piece.text for piece in pieces if piece)
+    usual: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        usual.setdefault(meaning(text), text)
+    return [piece._replace(text=usual[meaning(piece.text)]) if piece else None for piece in pieces]
 
 
 def _unit(piece: Piece) -> str:

@@ -10,6 +10,8 @@ def _words(text: str) -> frozenset[str]:
 THREAD_WORDS = _words(
     "th thr thrd thrds thd thds thread threads client clients conn conns connections users"
 )
+# These may stand for the threads too, but only a number that equals them shows it.
+LOAD_WORDS = _words("t c n nt dop conc concurrency parallel worker workers jobs")
 REPEAT_WORDS = _words("repeat repetition try iter iteration attempt trial round pass rerun")
 # These count repeats only where their numbers run from the start without gaps.
 COUNTING_WORDS = _words("run r rep retry")
@@ -33,6 +35,10 @@ WORKLOAD = (
     r"|update[-_](?:non[-_])?index|select[-_]random[-_](?:points|ranges)|bulk[-_]insert)"
     r"|oltp[-_](?:insert|delete)"
 )
+# These name a test only where they vary: lru_scan_depth names none.
+STATEMENT = re.compile(
+    r"(?:insert|delete|update|select|scan|point|lookup)s?(?![a-z])", re.IGNORECASE
+)
 INSTANCE = (
     r"(?:db\.)?[a-z]{1,3}[0-9]{1,2}[a-z]{0,4}(?:-flex)?"
     r"\.(?:[0-9]*xlarge|large|medium|small|micro|nano|metal(?:-[0-9]+xl)?)"
@@ -40,9 +46,10 @@ INSTANCE = (
     r"|standard_[a-z]{1,2}[0-9]+[a-z]*(?:_v[0-9])?"
 )
 COMMIT = r"(?=[0-9]*[a-f])(?=[a-f]*[0-9]+[a-f]+[0-9])[0-9a-f]{7,40}"
-# Their digits are no quantity.
-WORDS_WITH_DIGITS = (
+# Each is one word, and its digits are no quantity.
+COMPOUNDS = (
     r"ext[234]|f2fs|gp[23]|io[12]|st1|sc1|lz4|x86[-_]64|a(?:rm|md|arch)64|ec2|s3|k8s"
+    r"|percona[-_]server"
 )
 
 KINDS = {
