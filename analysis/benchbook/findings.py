@@ -36,7 +36,7 @@ class Code(Enum):
     RUNS_OVERLAP = (
         "warning",
         "Runs ran at the same time",
-        "If they are clients of one server, add their throughput: each shows only its share.",
+        "If they are clients of one server, name their label under `clients`.",
     )
     RUN_FAILED = (
         "error",
@@ -233,6 +233,32 @@ class Code(Enum):
         "warning",
         "Repeats are far apart",
         "Add repeats, or find what differs between them and give it a label.",
+    )
+    REPEATS_PARTED = (
+        "warning",
+        "Runs that looked like repeats disagree, and are kept apart",
+        "Find what changed between them, and give it a label.",
+    )
+    REPEATS_ASSUMED = (
+        "note",
+        "Runs are taken for repeats",
+        "Nothing, if they are.",
+    )
+    CLIENTS_ADDED = (
+        "note",
+        "Parallel clients were added up",
+        "If each had a server of its own, set `clients: none`.",
+    )
+    CLIENTS_SUSPECTED = (
+        "warning",
+        "Runs look like parallel clients of one server",
+        "If they are, name their label under `clients`: each shows only its share. "
+        "If not, set `clients: none`.",
+    )
+    NO_ROWS_CHANGED = (
+        "warning",
+        "Many transactions changed no row",
+        "Load more rows or run for less time: a write that finds no row is far cheaper.",
     )
     WORK_DIFFERS = (
         "error",

@@ -12,6 +12,7 @@ from monitoring_files import export_line
 
 TPS = noisy(100)
 WRITTEN = [200 * tps for tps in TPS]
+ALL_WRITE = "write:    10000\n        other:    0"
 WAVY = noisy(100, 900, noise=0.2)
 RISING = list(np.geomspace(10, 1000, 100))
 LAW = {threads: 100 * threads / (1 + 0.1 * (threads - 1)) for threads in (1, 2, 4, 8, 16, 32)}
@@ -57,6 +58,10 @@ def waves(lead):
 
 def repeats(other, **options):
     return run() | {"r2": log([other * tps for tps in TPS], 1, **options)}
+
+
+def clients(**options):
+    return {f"client{n}": log(TPS, **options) for n in (1, 2)}
 
 
 def pair(**options):
@@ -140,6 +145,10 @@ CASES = {
         beside(iostat(TPS, host="load", busy=60)),
     ),
     "repeats-apart": (repeats(1.15), repeats(1.08)),
+    "no-rows-changed": tuple(
+        {"r1": log([100] * 100, reads=0, writes=1).replace(ALL_WRITE, f"write: {n}\nother: 900")}
+        for n in (5000, 9100)
+    ),
     "work-differs": (repeats(1.01, writes=0), repeats(1.01, reads=15)),
     "fit-hidden": (sweep(LAW | {32: 50}), sweep(LAW)),
 }
@@ -148,6 +157,10 @@ TABLE = {"measurements": {"file": "t.csv", "values": {"elapsed": "lower"}}}
 BY_SIZE = {"runs": [{"match": "{size}"}]}
 RULES = [{"match": "r1"}, {"match": "r2"}]
 OF_A_STUDY = {
+    "repeats-parted": tuple(({"r": log(TPS) + log(noisy(tps))}, {}) for tps in (140, 120)),
+    "repeats-assumed": (({"r": log(TPS) + log(noisy(101))}, {}), (repeats(1.01), {})),
+    "clients-added": ((clients(began=NOON), {}), (clients(), {})),
+    "clients-suspected": ((clients(), {}), (clients(began=NOON), {})),
     "log-left-out": ((repeats(1.01), {"runs": RULES[:1]}), (repeats(1.01), {"runs": RULES})),
     "rule-unused": ((run(), {"runs": RULES}), (repeats(1.01), {"runs": RULES})),
     "run-excluded": (

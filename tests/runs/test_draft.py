@@ -5,25 +5,21 @@ from hypothesis import given, settings
 
 from benchbook import patterns
 from benchbook.config import load_manifest
-from benchbook.runs.draft import LogFacts, draft_manifest
-from benchbook.runs.naming.inference import infer_labels
+from benchbook.runs.draft import Found, draft_manifest
+from benchbook.runs.naming.inference import Log, read_paths
 from path_layouts import PARTS, any_layout, grid
 
 
-def draft(runs, title="A study"):
-    logs = {}
-    for path, threads in runs:
-        logs.setdefault(path, LogFacts(path, [])).threads.append(threads)
-    return draft_manifest(title, list(logs.values()))
+def draft(runs, title="A study", **found):
+    return draft_manifest(title, [Log(*run) for run in runs], Found(**found))
 
 
 def assert_gives_the_inferred_labels(runs):
     rules = load_manifest(draft(runs)).runs
-    inferred = infer_labels([path for path, _ in runs], [threads for _, threads in runs])
-    for (path, _), labels in zip(runs, inferred, strict=True):
+    for path, reading in read_paths(Log(*run) for run in runs).items():
         rule = next(rule for rule in rules if patterns.match(rule.match, path) is not None)
         given_labels = patterns.match(rule.match, path) | rule.labels
-        assert given_labels == {name: value for name, value in labels.items() if value}
+        assert given_labels == reading.texts
 
 
 @pytest.mark.parametrize(
@@ -87,20 +83,18 @@ def test_any_folder(runs):
 
 @pytest.mark.parametrize("choice", ["each", "take"])
 def test_the_hints_are_valid_once_uncommented(choice):
-    text = draft(grid("{}/{t}.log", ["innodb", "rocks"]) * 2)
-    manifest = load_manifest(re.sub(rf"# ({choice}|warmup|compare|labels):", r"\1:", text))
+    text = draft(grid("{}/{t}.log", ["innodb", "rocks"]), pooled={"rocks/1.log": 2})
+    manifest = load_manifest(
+        re.sub(rf"# ({choice}|warmup|conditions|compare|labels):", r"\1:", text)
+    )
     assert getattr(manifest.runs[0], choice) in ("last", {"step": ["1", "2"]})
     assert (manifest.compare[0].by, manifest.compare[0].baseline) == ("engine", "innodb")
     assert manifest.warmup == 60
     assert "instance" in manifest.labels
 
 
-def test_a_sweep_in_one_file_needs_no_hint():
-    assert "each:" not in draft([("all.log", 1), ("all.log", 8)])
-
-
 def test_a_log_of_failed_attempts_is_matched_too():
-    [rule] = load_manifest(draft_manifest("A study", [LogFacts("failed.log", [])])).runs
+    [rule] = load_manifest(draft([("failed.log", None)])).runs
     assert rule.match == "failed.log"
 
 

@@ -87,11 +87,11 @@ def test_different_work_is_never_pooled_nor_a_baseline(tmp_path):
     ]
 
 
-def test_built_in_tests_with_other_options_are_different_work(tmp_path, examples):
+def test_built_in_tests_are_labelled_by_the_options_that_differ(tmp_path, examples):
     text = (examples / "fileio-direct" / "threads1.sysbench").read_text()
     other = text.replace("Block size 16KiB", "Block size 4KiB").replace("2026-12-25", "2026-12-26")
-    work = make_study(tmp_path, {"r": text + other}).saturation().work
-    assert [("4KiB" in each, "16KiB" in each) for each in work] == [(True, False), (False, True)]
+    table = make_study(tmp_path, {"r": text + other}).saturation()
+    assert list(table.block_size) == ["4KiB", "16KiB"]
 
 
 def test_work_without_counts_is_told_apart_by_its_test_and_options(tmp_path):

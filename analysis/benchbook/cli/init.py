@@ -18,12 +18,14 @@ def init(
     db: Db = None,
     settings: Settings = None,
 ) -> None:
-    """Draft a study.yml from the names found, and show the runs and labels that it gives."""
+    """Draft a study.yml from the names found, and show its runs and where each label is from."""
     import json
     import os
 
+    from benchbook import store
     from benchbook.redaction import redact_path
-    from benchbook.runs.draft import LogFacts, draft_manifest
+    from benchbook.runs.draft import draft_of, label_table
+    from benchbook.runs.resolve import read_executions
     from benchbook.study import Study
 
     target = out or folder / "study.yml"
@@ -35,17 +37,14 @@ def init(
         )
     # A settings file of another name or place is another study, and --db is for that one.
     opening, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
-    logs = Study(opening).sql("""
-        SELECT path, coalesce(
-            list(threads ORDER BY execution) FILTER (executions.status <> 'failed'), [])::JSON
-        FROM executions JOIN files USING (file_id) GROUP BY path ORDER BY path
-    """)
+    with store.connect(opening.store_path) as con:
+        logs = read_executions(con)
     if logs.empty:
         raise BenchbookError(
             "it holds no sysbench log to label", "It needs no study.yml.", path=folder
         )
-    facts = [LogFacts(path, json.loads(threads)) for path, threads in logs.itertuples(index=False)]
-    text = draft_manifest(opening.name, facts)
+    found = opening.ask(lambda analysis: analysis.runs)
+    text = draft_of(opening.name, logs, found)
     if (root := os.path.relpath(folder.resolve(), target.resolve().parent)) != ".":
         text += f"\nroot: {json.dumps(redact_path(root), ensure_ascii=False)}\n"
     try:
@@ -57,4 +56,7 @@ def init(
         ) from None
     study = Study(ingested(target, db, settings)[0])
     print_table(study.runs()[[*study.labels, "threads", "status", "tps", "path"]], "table")
+    if len(found.labels.columns):
+        print()
+        print_table(label_table(found), "table")
     tell(f"Wrote {target}. Give its labels better names, then run `benchbook report`.")

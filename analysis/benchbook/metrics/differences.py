@@ -1,12 +1,9 @@
 """What else differs between compared sides: server settings, and the hosts' own facts."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import pandas as pd
 
@@ -15,21 +12,11 @@ from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
 from benchbook.metrics.configurations import Configurations
-from benchbook.redaction import is_secret
 from benchbook.runs.ownership import Owners
+from benchbook.runs.settings import Settings, merged, server_settings_by_log
 from benchbook.samples.observations import Observations
 
 VARIABLES, DECLARED, BANNER = "variables", "my.cnf (declared only)", "banner"
-# These differ from host to host or from moment to moment, whatever was tuned.
-_NOISE = re.compile(
-    r"""hostname | server_(id|uu?id) | port | timestamp | pseudo_thread_id | rand_seed\d | user
-    | report_(host|port) | (warning|error)_count | (last_)?insert_id | identity | statement_id
-    | (bind|admin|mysqlx_bind)_address | \w+_port | \w*socket | pid_file | log_error
-    | (general|slow_query)_log_file | (log_bin|relay_log)_(basename|index) | relay_log
-    | gtid_(executed|purged|owned|\w+_pos|binlog_state) | wsrep_node_\w+ | system_time_zone
-    | basedir | \w*(plugin|character_sets|lc_messages)_dir | \w*ssl_(ca|capath|cert|key)""",
-    re.VERBOSE,
-)
 _PADDED = re.compile(r"\d+\.\d{6}")
 
 _UNLIKE = {
@@ -37,8 +24,6 @@ _UNLIKE = {
     "tps_unit": "{} against {}",
     "source": "I/O from {} against {}",
 }
-
-Settings = Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -99,36 +84,18 @@ def _both_report(
 
 
 def _settings_by_run(observed: Observations) -> dict[str, dict[int, Settings]]:
-    """A file serves the logs beside it that are named most like it, or all the logs below it."""
-    with store.connect(observed.store_path) as con:
-        files = con.execute("""
-            SELECT path, declared, list(name ORDER BY line), list(value ORDER BY line)
-            FROM server_settings JOIN files USING (file_id) GROUP BY ALL ORDER BY path
-        """).fetchall()
     owners = Owners(observed.runs.executions.path)
-    offers: dict[tuple[str, str], list[tuple[Any, Settings]]] = defaultdict(list)
-    for path, declared, names, values in files:
-        settings = {n: v for n, v in zip(names, values, strict=True) if not _is_noise(n)}
-        claim = owners.claim(path)
-        for log in claim.logs:
-            nearness = (
-                claim.beside,
-                posixpath.commonpath([path, log]).count("/"),
-                -len(claim.logs),
-            )
-            offers[DECLARED if declared else VARIABLES, log].append((nearness, settings))
-    known: dict[str, dict[int, Settings]] = {VARIABLES: {}, DECLARED: {}}
-    for origin, of_run in known.items():
-        for run_id, log in zip(observed.runs.facts.index, observed.runs.facts.path, strict=True):
-            if offered := offers.get((origin, log)):
-                best = max(nearness for nearness, _ in offered)
-                of_run[run_id] = _merged([each for nearness, each in offered if nearness == best])
+    paths = observed.runs.facts.path
+    known = {}
+    with store.connect(observed.store_path) as con:
+        for origin in (VARIABLES, DECLARED):
+            of_log = server_settings_by_log(con, owners, declared=origin == DECLARED)
+            known[origin] = {
+                run_id: of_log[log]
+                for run_id, log in zip(paths.index, paths, strict=True)
+                if log in of_log
+            }
     return known
-
-
-@cache
-def _is_noise(name: str) -> bool:
-    return bool(_NOISE.fullmatch(name)) or is_secret(name)
 
 
 def _banners_by_run(observed: Observations) -> dict[int, Settings]:
@@ -143,22 +110,11 @@ def _banners_by_run(observed: Observations) -> dict[int, Settings]:
         if observed.manifest.role_of(facts[0]) == DATABASE:
             named = zip(("host", "kernel", "architecture", "cpus"), facts, strict=True)
             found[run_id].append({name: value for name, value in named if value})
-    return {run_id: _merged(each) for run_id, each in found.items()}
+    return {run_id: merged(each) for run_id, each in found.items()}
 
 
 def _of_config(of_run: Mapping[int, Settings], run_ids: tuple[int, ...]) -> Settings:
-    return _merged([of_run[run_id] for run_id in run_ids if run_id in of_run])
-
-
-def _merged(several: list[Settings]) -> Settings:
-    """Where sources give one setting different values, all are shown."""
-    if several and all(each is several[0] or each == several[0] for each in several):
-        return several[0]
-    values = defaultdict(set)
-    for settings in several:
-        for name, value in settings.items():
-            values[name].add(value or "")
-    return {name: " | ".join(sorted(each)) for name, each in values.items()}
+    return merged([of_run[run_id] for run_id in run_ids if run_id in of_run])
 
 
 def _differing(

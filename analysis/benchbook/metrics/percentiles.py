@@ -21,12 +21,13 @@ def percentiles(
             f"the ranks {list(ranks)} are not all percentiles", "Give 0 < rank <= 100."
         )
     with observed.connect() as con:
-        con.register("used", observed.runs.used[["file_id", "execution", "config_id"]])
+        runs = observed.runs
+        con.register("used", runs.members.join(runs.used.config_id, on="run_id", how="inner"))
         con.register("ranks", pd.DataFrame({"percentile": ranks}, dtype="float64"))
         frame = con.execute("""
             WITH counts AS (FROM used JOIN histograms USING (file_id, execution)),
             pooled AS (
-                SELECT config_id, count(DISTINCT (file_id, execution)) AS repeats,
+                SELECT config_id, count(DISTINCT run_id) AS repeats,
                        sum(events) AS total
                 FROM counts GROUP BY ALL
             ), running AS (

@@ -2,27 +2,34 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import pandas as pd
 import yaml
 
 from benchbook import patterns
 from benchbook.errors import listed
-from benchbook.runs.labels import natural_key
+from benchbook.runs.labels import PER_RUN, natural_key, ordered_values, spell
 from benchbook.runs.naming.counters import Piece
-from benchbook.runs.naming.inference import Reading, read_paths
+from benchbook.runs.naming.inference import Log, Reading, read_paths, unplaced
+from benchbook.runs.repeats import BY_DATE, DATE
+from benchbook.runs.resolve import Runs
+from benchbook.runs.selection import log_of
 
 _WILDCARDS = re.compile(r"[*?{}]")
 _VALUES_SHOWN = 8
 
 
-class LogFacts(NamedTuple):
-    path: str
-    threads: list[int | None]
-    """One entry per execution that did not fail."""
+class Found(NamedTuple):
+    """What the study made of its logs with no rules."""
+
+    dates: Mapping[str, str] = {}
+    """By path, the label that keeps apart dated runs which disagree."""
+    pooled: Mapping[str, int] = {}
+    """By path, the number of runs in a file in which some count as repeats."""
+    conditions: Sequence[str] = ()
 
 
 class _Rule(NamedTuple):
@@ -39,20 +46,50 @@ class _Reach(IntEnum):
     NOTHING = 3
 
 
-def draft_manifest(title: str, logs: Sequence[LogFacts]) -> str:
-    """The text of a study.yml that gives these logs the labels they would have without one."""
-    runs = [(log.path, count) for log in logs for count in log.threads or [None]]
-    readings = read_paths([path for path, _ in runs], [count for _, count in runs])
+def draft_of(title: str, executions: pd.DataFrame, runs: Runs) -> str:
+    """The text of a study.yml that gives these runs, which were resolved without one."""
+    logs = runs.facts[runs.facts.origin == "log"]
+    is_parted = DATE in runs.labels and runs.origins[DATE].startswith(BY_DATE.origin)
+    dates = runs.labels[DATE].dropna().map(spell) if is_parted else pd.Series()
+    done = logs[logs.status != "failed"]
+    repeated = done.path[done.duplicated(["path", "config_id"])]
+    found = Found(
+        dict(zip(logs.path[dates.index], dates, strict=True)),
+        {path: int((done.path == path).sum()) for path in repeated.unique()},
+        runs.conditions,
+    )
+    return draft_manifest(title, [log_of(row) for _, row in executions.iterrows()], found)
+
+
+def label_table(runs: Runs) -> pd.DataFrame:
+    """A row per label: its role, its values and where it came from."""
+    rows = [
+        (
+            name,
+            "repeat" if name in PER_RUN else "condition" if name in runs.conditions else "choice",
+            listed(map(spell, ordered_values(runs.labels[name]))),
+            origin,
+        )
+        for name, origin in runs.origins.items()
+    ]
+    return pd.DataFrame(rows, columns=["label", "role", "values", "from"])
+
+
+def draft_manifest(title: str, logs: Sequence[Log], found: Found) -> str:
+    """Rules that give these logs the labels that their names give them."""
+    readings = read_paths(logs)
+    for path, date in found.dates.items():
+        readings[path].labels[DATE] = unplaced(date)
     values = _label_values(readings)
     lines = [
         "# Drafted from the names of the logs. `benchbook table runs .` shows what it gives.",
         f"title: {_yaml(title)}",
         "",
-        *_runs_section(logs, readings, values),
+        *_runs_section(readings, values, found.pooled),
         "# Seconds to leave out at the start of each run. By default each run's own is found.",
         "# warmup: 60",
         "",
-        *_compare_hint(values),
+        *_question_hints(values, found.conditions),
         "# For costs, say what the runs ran on; or give `hourly_cost` in place of `instance`.",
         f"# labels: {{{'' if 'instance' in values else 'instance: m5.2xlarge, '}"
         "volume: gp3, volume_gb: 500}",
@@ -88,9 +125,9 @@ def _label_values(readings: Mapping[str, Reading]) -> dict[str, list[str]]:
 
 
 def _runs_section(
-    logs: Sequence[LogFacts], readings: Mapping[str, Reading], values: Mapping[str, list[str]]
+    readings: Mapping[str, Reading], values: Mapping[str, list[str]], pooled: Mapping[str, int]
 ) -> list[str]:
-    if not logs:
+    if not readings:
         return [
             "# No sysbench logs were found. For results that are kept in a table:",
             "# measurements: {file: results.csv, values: {elapsed: lower}}",
@@ -101,12 +138,12 @@ def _runs_section(
         shown = (text if text.isprintable() else _yaml(text) for text in texts)
         lines.append(f"#   {name}: {listed(shown, _VALUES_SHOWN)}")
     lines.append("runs:")
-    executions = {log.path: log.threads for log in logs}
     for rule, paths in _rules(readings).items():
         lines.append(f"  - match: {_yaml(rule.match)}")
         if rule.labels:
             lines.append(f"    labels: {_yaml(dict(rule.labels))}")
-        lines += _several_runs_hint({path: executions[path] for path in paths})
+        if several := next((path for path in paths if path in pooled), None):
+            lines += _several_runs_hint(several, pooled[several])
     return [*lines, ""]
 
 
@@ -124,8 +161,7 @@ def _rules(readings: Mapping[str, Reading]) -> dict[_Rule, list[str]]:
         for path, reading in readings.items():
             rule, labels = _first_match([exact[path]] if path in exact else open_ended, path)
             paths[rule].append(path)
-            wanted = {name: piece.text for name, piece in reading.labels.items() if piece}
-            if labels != wanted and reach[path] != _Reach.NOTHING:
+            if labels != reading.texts and reach[path] != _Reach.NOTHING:
                 reach[path] = _Reach(reach[path] + 1)
                 narrowed = True
         if not narrowed:
@@ -174,25 +210,31 @@ def _rule(path: str, reading: Reading, reach: _Reach) -> _Rule:
     return _Rule(re.sub(r"\*(?:[-_.]?\*)+", "*", "/".join(texts)), tuple(spelled))
 
 
-def _several_runs_hint(executions: Mapping[str, list[int | None]]) -> list[str]:
-    for path, threads in executions.items():
-        if len(set(threads)) < len(threads):
-            alike = max(Counter(threads).values())
-            return [
-                f"    # {_yaml(path)} holds {alike} runs with equal threads.",
-                "    # They count as repeats. If they differ, label them in order, or keep one:",
-                f"    # each: {{step: {_yaml(list(range(1, len(threads) + 1)))}}}",
-                "    # take: last",
-            ]
-    return []
+def _several_runs_hint(path: str, runs: int) -> list[str]:
+    return [
+        f"    # Some of the {runs} runs in {_yaml(path)} count as repeats.",
+        "    # If they differ, label them in order, or keep one:",
+        f"    # each: {{step: {_yaml(list(range(1, runs + 1)))}}}",
+        "    # take: last",
+    ]
 
 
-def _compare_hint(values: Mapping[str, list[str]]) -> list[str]:
-    sides = {name: texts for name, texts in values.items() if name != "repeat" and len(texts) > 1}
+def _question_hints(values: Mapping[str, list[str]], conditions: Sequence[str]) -> list[str]:
+    lines = [
+        "# The labels that put the question, such as the test. Nothing is ranked across them.",
+        f"# conditions: {_yaml(list(conditions))}",
+        "",
+    ]
+    sides = {
+        name: texts
+        for name, texts in values.items()
+        if name != "repeat" and name not in conditions and len(texts) > 1
+    }
     if not sides:
-        return []
+        return lines
     by = min(sides, key=lambda name: (sides[name][0][0].isdigit(), len(sides[name])))
     return [
+        *lines,
         "# Judges each configuration against the one that has this value and is otherwise equal.",
         f"# compare: {_yaml({'by': by, 'baseline': sides[by][0]})}",
         "",

@@ -24,17 +24,22 @@ class Throughput(NamedTuple):
     """The usual length."""
 
 
-def register_intervals(con: DuckDBPyConnection, runs: pd.DataFrame, periods: pa.Table) -> None:
-    """Creates the view `run_intervals`: the store's `intervals` and the periods', by run_id."""
-    con.register("run_keys", runs[["file_id", "execution", "origin"]].reset_index())
+def register_intervals(
+    con: DuckDBPyConnection, runs: pd.DataFrame, periods: pa.Table, sums: pa.Table
+) -> None:
+    """Creates the view `run_intervals`: those of logs, periods and parallel clients, by run_id."""
+    con.register("run_keys", runs[["file_id", "execution", "origin", "is_sum"]].reset_index())
     con.register("period_intervals", periods)
+    con.register("summed_intervals", sums)
     con.execute("""
         CREATE OR REPLACE TEMP VIEW run_intervals AS
         SELECT run_id, intervals.* EXCLUDE (file_id, execution)
-        FROM run_keys JOIN intervals USING (file_id, execution)
+        FROM run_keys JOIN intervals USING (file_id, execution) WHERE NOT is_sum
         UNION ALL BY NAME
         SELECT run_id, period_intervals.* EXCLUDE (execution)
         FROM run_keys JOIN period_intervals USING (execution) WHERE origin = 'period'
+        UNION ALL BY NAME
+        SELECT summed_intervals.* FROM run_keys JOIN summed_intervals USING (run_id)
     """)
 
 

@@ -13,6 +13,8 @@ from benchbook.schema.catalog import reserved_names
 RESERVED = reserved_names()
 # These tell the runs of one configuration apart, so they are no part of it.
 PER_RUN = ("repeat", "start")
+ABSENT = "unspecified"
+"""What a run is called that lacks a label which others have."""
 
 _DIGITS = re.compile(r"([0-9]+)")
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,15})?")
@@ -32,6 +34,14 @@ def check_names(names: Iterable[str], origin: str) -> None:
             )
 
 
+def inferred_name(wanted: str) -> str:
+    """A name that a label may have, for one that nobody chose."""
+    name = re.sub(r"\W", "_", wanted)
+    if not name.isidentifier():
+        return "part"
+    return f"{name}_label" if name in RESERVED or name in PER_RUN else name
+
+
 def natural_key(text: str) -> list[tuple[str, int]]:
     """Sorts `run2` before `run10`."""
     parts = [*_DIGITS.split(text.casefold()), "-1"]
@@ -40,6 +50,8 @@ def natural_key(text: str) -> list[tuple[str, int]]:
 
 def spell(value: Any) -> str:
     """A label's value as it was written."""
+    if pd.isna(value) is True:
+        return ABSENT
     if isinstance(value, float | np.floating):
         return repr(float(value)).removesuffix(".0")
     return str(value)
@@ -123,12 +135,12 @@ def varying(frame: pd.DataFrame) -> list[str]:
 def captions(frame: pd.DataFrame, fallback: str) -> pd.Series:
     """Each row in words, by the columns that tell rows apart: `engine=InnoDB, threads=8`."""
     names = varying(frame)
-    texts = [
-        ", ".join(
-            f"{name}={spell(value)}"
-            for name, value in zip(names, row[1:], strict=True)
-            if not pd.isna(value)
-        )
-        for row in frame[names].itertuples()
-    ]
-    return pd.Series([text or fallback for text in texts], index=frame.index, dtype="str")
+    texts = []
+    for _, *values in frame[names].itertuples():
+        row = dict(zip(names, values, strict=True))
+        shown = [name for name in names if not pd.isna(row[name])]
+        if not set(shown) - {"threads", "rate"}:
+            # A run that has no label at all is known by the first that it lacks.
+            shown = [name for name in names if name not in ("threads", "rate")][:1] + shown
+        texts.append(", ".join(f"{name}={spell(row[name])}" for name in shown) or fallback)
+    return pd.Series(texts, index=frame.index, dtype="str")

@@ -6,21 +6,28 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from benchbook.errors import BenchbookError, listed
-from benchbook.findings import Code, Finding
+from benchbook.errors import BenchbookError
+from benchbook.findings import Finding
 from benchbook.readers.sysbench.tables import EXECUTIONS
 from benchbook.runs import labels
+from benchbook.runs.clients import client_findings, members_of, summed_intervals, with_clients_added
 from benchbook.runs.clock import parse_start
 from benchbook.runs.conditions import conditions_of
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.intervals import register_intervals
+from benchbook.runs.numbering import number_runs
+from benchbook.runs.ownership import Owners
 from benchbook.runs.record import Record
+from benchbook.runs.repeats import count_dates_as_repeats, settle_repeats
 from benchbook.runs.selection import kept_by_where, select_runs
+from benchbook.runs.stated.gathering import gather_facts
+from benchbook.runs.stated.headings import heading_threads
+from benchbook.runs.stated.telling import add_telling_facts
 from benchbook.runs.tabulated import tabulated_runs
 from benchbook.runs.windows import with_windows
-from benchbook.runs.work import with_work
+from benchbook.runs.work import WORK_LABEL as WORK_LABEL
+from benchbook.runs.work import separate_work, with_work
 
-WORK_LABEL = "work"
 _FACT_TYPES = {
     **{
         column.name: "str" if column.type == "VARCHAR" else "float64"
@@ -44,6 +51,8 @@ class Runs:
     """Apart from the facts, so that a label may have any name that is no output column."""
     conditions: list[str]
     """The labels that put the question, such as the test. The others are choices."""
+    origins: dict[str, str]
+    """Where each label came from, in words."""
     values: pd.DataFrame
     """A column per metric of the result tables."""
     bounds: pd.DataFrame
@@ -51,7 +60,12 @@ class Runs:
     """By the path of each log, whether or not `where` keeps its runs."""
     executions: pd.DataFrame
     """All that the logs hold. Those left out still own their collectors."""
+    members: pd.DataFrame
+    """The run_id, file_id and execution of each log's run: several for parallel clients."""
     period_intervals: pa.Table
+    summed_intervals: pa.Table
+    numbers: dict[str, int]
+    """Every run_id ever given, for the store to keep."""
     findings: list[Finding]
 
     @property
@@ -59,7 +73,7 @@ class Runs:
         return self.facts[self.facts.is_used]
 
     def register(self, con: DuckDBPyConnection) -> None:
-        register_intervals(con, self.facts, self.period_intervals)
+        register_intervals(con, self.facts, self.period_intervals, self.summed_intervals)
 
 
 def read_executions(con: DuckDBPyConnection) -> pd.DataFrame:
@@ -69,6 +83,7 @@ def read_executions(con: DuckDBPyConnection) -> pd.DataFrame:
         FROM executions JOIN files USING (file_id) ORDER BY path, execution
     """).df()
     frame = frame.astype({name: _FACT_TYPES[name] for name in frame if name in _FACT_TYPES})
+    frame["threads"] = frame.threads.fillna(heading_threads(frame))
     place = {path: n for n, path in enumerate(sorted(frame.path.unique(), key=labels.natural_key))}
     return frame.sort_values("path", key=lambda paths: paths.map(place), kind="stable")
 
@@ -78,34 +93,56 @@ def resolve_runs(
 ) -> Runs:
     manifest = inputs.manifest
     executions = read_executions(con)
-    records, findings = select_runs(executions, manifest)
-    records += tabulated_runs(inputs) + periods
-    for record in records:
+    logs, findings = select_runs(executions, manifest)
+    rows = tabulated_runs(inputs)
+    count_dates_as_repeats(rows, manifest)
+    others = rows + periods
+    for record in logs + others:
         _check_and_apply_labels(record)
+    logs = with_clients_added(logs, manifest.clients)
+    add_telling_facts(logs, gather_facts(con, logs, Owners(executions.path)))
+    records, numbers = number_runs(con, logs + others, manifest)
 
-    index = pd.RangeIndex(1, len(records) + 1, name="run_id")
-    facts = pd.DataFrame([each.facts for each in records], index, list(_FACT_TYPES))
+    index = pd.Index(records, dtype="int64", name="run_id")
+    facts = pd.DataFrame([each.facts for each in records.values()], index, list(_FACT_TYPES))
+    members = members_of(records)
     facts = facts.astype(_FACT_TYPES)
-    register_intervals(con, facts, period_intervals)
+    facts["is_sum"] = index.isin(members.run_id[members.run_id.duplicated()])
+    sums = summed_intervals(con, members)
+    register_intervals(con, facts, period_intervals, sums)
     facts = with_work(con, with_windows(con, facts))
-    typed = labels.typed([each.labels for each in records], index)
-    findings += _separate_work(facts, typed)
+    findings += separate_work(records, facts)
+    findings += settle_repeats(records, facts)
+    findings += client_findings(records, manifest.clients)
+    typed = labels.typed([each.labels for each in records.values()], index)
     conditions = conditions_of(typed, facts.work, manifest)
 
     kept = kept_by_where(typed.join(facts[["threads", "rate"]]), manifest.where)
     facts, typed = facts.loc[kept], typed.loc[kept].dropna(axis="columns", how="all")
     _group(facts, typed, inputs)
+    origins = {name: text for each in reversed(logs) for name, text in each.origins.items()}
     return Runs(
-        facts,
-        typed,
-        [name for name in conditions if name in typed],
-        pd.DataFrame([each.values for each in records], index, dtype="float64").loc[kept],
-        pd.DataFrame([each.bounds for each in records], index, dtype="float64").loc[kept],
-        {each.facts["path"]: each.collector_patterns for each in records},
-        executions,
-        period_intervals,
-        _about(kept, findings),
+        facts=facts,
+        labels=typed,
+        conditions=[name for name in conditions if name in typed],
+        origins={name: origins.get(name, "study.yml or a result table") for name in typed.columns},
+        values=pd.DataFrame([records[at].values for at in kept], kept, dtype="float64"),
+        bounds=pd.DataFrame([records[at].bounds for at in kept], kept, dtype="float64"),
+        collector_patterns={each.facts["path"]: each.collector_patterns for each in logs + others},
+        executions=_owning(executions, members),
+        members=members,
+        period_intervals=period_intervals,
+        summed_intervals=sums,
+        numbers=numbers,
+        findings=_about(kept, findings),
     )
+
+
+def _owning(executions: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    """The first of several clients stands for them all, and so owns their collectors."""
+    key = ["file_id", "execution"]
+    later = pd.MultiIndex.from_frame(members.loc[members.run_id.duplicated(), key])
+    return executions[~pd.MultiIndex.from_frame(executions[key]).isin(later)]
 
 
 def shared_labels(typed: pd.DataFrame) -> pd.DataFrame:
@@ -134,30 +171,6 @@ def _check_and_apply_labels(record: Record) -> None:
             )
     if start := record.labels.get("start"):
         record.facts["started_s"], record.facts["clock_kind"] = parse_start(start, path)
-
-
-def _separate_work(facts: pd.DataFrame, typed: pd.DataFrame) -> list[Finding]:
-    """Adds the label `work` if equal labels hide different work, which must not be pooled."""
-    findings = []
-    group = labels.group_ids(shared_labels(typed))
-    units = facts.rate_unit.where(facts.threads.notna() & facts.tps.notna())
-    is_unlike = units.groupby(group).transform("nunique") > 1
-    facts["work"] = facts.work.fillna(units.where(is_unlike))
-    is_mixed = facts.work.groupby(group).transform("nunique") > 1
-    for _, runs in facts[is_mixed].groupby(group):
-        lead, kinds = "Per transaction, some did", runs.work
-        if is_unlike[runs.index[0]]:
-            lead, kinds = "Some count", runs.rate_unit
-        message = (
-            f"{lead} {'; others '.join(kinds.dropna().unique()[:4])}. "
-            f"The label `{WORK_LABEL}` keeps them apart."
-        )
-        about = listed(runs.path.unique(), 2)
-        findings.append(Finding(Code.WORK_DIFFERS, about, message, tuple(runs.index)))
-    if findings:
-        own = typed[WORK_LABEL].astype("str").fillna("") + " " if WORK_LABEL in typed else ""
-        typed[WORK_LABEL] = own + facts.work
-    return findings
 
 
 def _group(facts: pd.DataFrame, typed: pd.DataFrame, inputs: Inputs) -> None:

@@ -73,14 +73,26 @@ def kept_by_where(runs: pd.DataFrame, where: Mapping[str, list[str | None]]) -> 
     return runs.index[kept]
 
 
+def log_of(execution: Execution | pd.Series) -> Log:
+    threads, rate = (None if pd.isna(execution[n]) else execution[n] for n in _FROM_THE_LOG)
+    return Log(execution["path"], threads and int(threads), rate)
+
+
 def _named_from_paths(rows: list[Execution], manifest: Manifest) -> list[Record]:
-    threads = [None if pd.isna(row["threads"]) else int(row["threads"]) for row in rows]
-    inferred = infer_labels([row["path"] for row in rows], threads)
+    readings = read_paths(map(log_of, rows))
     rule = Rule(match="**")
-    return [
-        _record(row, manifest.labels | {k: v for k, v in found.items() if v}, rule, manifest)
-        for row, found in zip(rows, inferred, strict=True)
-    ]
+    records = []
+    for row in rows:
+        reading, segments = readings[row["path"]], row["path"].split("/")
+        record = _record(row, manifest.labels | reading.texts, rule, manifest)
+        record.stamp = reading.stamp
+        record.origins = {
+            name: f"names such as {segments[piece.segment]}"
+            for name, piece in reading.labels.items()
+            if piece
+        }
+        records.append(record)
+    return records
 
 
 def _kept(executions: list[Execution], rule: Rule) -> tuple[list[Execution], str]:

@@ -9,6 +9,7 @@ from benchbook.runs.resolve import Runs
 from benchbook.schema import catalog
 from benchbook.schema.stored import Column, Table
 from benchbook.sheets.prices import PRICES
+from benchbook.store.tables import RUN_NUMBERS
 
 _RUN_TYPES = {
     "run_id": "INTEGER",
@@ -57,11 +58,13 @@ def derived_rows(runs: Runs, inputs: Inputs) -> list[Rows]:
         for run_id, value in column.items()
         if not pd.isna(value)
     ]
+    numbers = {"run_key": list(runs.numbers), "run_id": list(runs.numbers.values())}
     return [
         Rows(
             RESOLVED_RUNS,
             RESOLVED_RUNS.of_columns({n: facts[n] for n in RESOLVED_RUNS.arrow.names}),
         ),
         Rows(RUN_LABELS, RUN_LABELS.of_records(labelled)),
+        Rows(RUN_NUMBERS, RUN_NUMBERS.of_columns(numbers)),
         Rows(PRICES, inputs.price_book.table),
     ]

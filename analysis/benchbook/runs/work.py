@@ -6,6 +6,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from benchbook.errors import listed
+from benchbook.findings import Code, Finding
+from benchbook.runs.record import Record
+
+WORK_LABEL = "work"
 TOLERANCE = 0.2
 SMALLEST_DIFFERENCE = 0.15
 
@@ -39,8 +44,8 @@ class Work(NamedTuple):
 
 
 def with_work(con: DuckDBPyConnection, runs: pd.DataFrame) -> pd.DataFrame:
-    """Adds `errors_per_event`, and `work`: a description, equal for runs that did the same."""
-    counts = ["reads", "writes", "errors", "reconnects"]
+    """Adds the counts per event, and `work`: a description, equal for runs that did the same."""
+    counts = ["reads", "writes", "others", "errors", "reconnects"]
     sums = ", ".join(f"sum({name}_s * length_s) AS {name}" for name in counts)
     from_intervals = con.execute(
         f"SELECT run_id, sum(tps * length_s) AS events, {sums} FROM run_intervals GROUP BY run_id"
@@ -58,9 +63,38 @@ def with_work(con: DuckDBPyConnection, runs: pd.DataFrame) -> pd.DataFrame:
     }
     return runs.assign(
         work=pd.Series(_described(works), dtype="str"),
+        reads_per_event=each.reads,
+        writes_per_event=each.writes,
+        others_per_event=each.others,
         errors_per_event=each.errors,
         reconnects=totals.reconnects,
     )
+
+
+def separate_work(records: dict[int, Record], facts: pd.DataFrame) -> list[Finding]:
+    """Adds the label `work` if equal labels hide different work, which must not be pooled."""
+    findings = []
+    sweeps = pd.Series([record.labelled() for record in records.values()], facts.index, object)
+    group = pd.Series(sweeps.factorize()[0], facts.index)
+    units = facts.rate_unit.where(facts.threads.notna() & facts.tps.notna())
+    is_unlike = units.groupby(group).transform("nunique") > 1
+    facts["work"] = facts.work.fillna(units.where(is_unlike))
+    is_mixed = facts.work.groupby(group).transform("nunique") > 1
+    for _, runs in facts[is_mixed].groupby(group):
+        lead, kinds = "Per transaction, some did", runs.work
+        if is_unlike[runs.index[0]]:
+            lead, kinds = "Some count", runs.rate_unit
+        message = (
+            f"{lead} {'; others '.join(kinds.dropna().unique()[:4])}. "
+            f"The label `{WORK_LABEL}` keeps them apart."
+        )
+        about = listed(runs.path.unique(), 2)
+        findings.append(Finding(Code.WORK_DIFFERS, about, message, tuple(runs.index)))
+    for record, work in zip(records.values(), facts.work, strict=True):
+        if findings and not pd.isna(work):
+            record.labels[WORK_LABEL] = f"{record.labels.get(WORK_LABEL) or ''} {work}".lstrip()
+            record.origins[WORK_LABEL] = "what a transaction did"
+    return findings
 
 
 def _described(works: dict[Any, Work]) -> dict[Any, str]:

@@ -17,7 +17,7 @@ from benchbook.store.inputs import Document, RawFiles, parsing_digest
 from benchbook.store.parsed import PARSED, TABLES
 from benchbook.store.parsing import Totals
 from benchbook.store.planning import Plan
-from benchbook.store.tables import FILES, FORMAT_VERSION, META
+from benchbook.store.tables import FILES, FORMAT_VERSION, META, RUN_NUMBERS
 
 _SETTINGS = {
     # More threads write half-empty row groups, which doubles the file.
@@ -65,17 +65,20 @@ class Builder:
     def _clear(self) -> None:
         previous = self._plan.previous
         keeps_rows = previous.has_current_tables and len(self._plan.stale) < len(previous.files)
-        kept = {table.name for table in TABLES} if keeps_rows else set()
+        made = json.loads(self._old.get("row_counts", "{}")).keys()
+        # The runs' numbers are all that the raw files cannot give again.
+        kept = {table.name for table in TABLES} if keeps_rows else made & {RUN_NUMBERS.name}
         self._db.begin()
         # Only the tables that an update made: any that a user has added stay.
-        for name in json.loads(self._old.get("row_counts", "{}")).keys() - kept:
+        for name in made - kept:
             self._db.execute(f"DROP TABLE IF EXISTS {engine.stored(name)}")
         if keeps_rows:
             self._delete([row.file_id for row in self._plan.stale], [FILES.name, *PARSED])
         else:
             self._dead_rows = 0
             for table in TABLES:
-                engine.create(self._db, table)
+                if table.name not in kept:
+                    engine.create(self._db, table)
         self._db.commit()
         if self._old and not keeps_rows:
             # Frees the dropped tables' blocks for the new rows.
@@ -123,7 +126,9 @@ class Builder:
         finally:
             self._db.execute("SET threads = 1")
         names = list(dict.fromkeys(rows.table.name for rows in derived))
-        if taken := [table.name for table in TABLES if table.name in names]:
+        if taken := [
+            table.name for table in TABLES if table.name in names and table != RUN_NUMBERS
+        ]:
             raise ValueError(f"a derived table may not replace {taken}")
         self._replace(derived)
         self._derived = names

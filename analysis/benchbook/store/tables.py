@@ -44,6 +44,15 @@ DOCUMENTS = Table(
     ),
 )
 
+RUN_NUMBERS = Table(
+    "run_numbers",
+    "One row per run that the study has ever had, so that no run_id changes or is used twice",
+    (
+        Column("run_key", "VARCHAR", "A checksum of what the run is known by"),
+        Column("run_id", "INTEGER", "Its number"),
+    ),
+)
+
 META = Table(
     "meta",
     "This benchbook store's format version and name, and the state of its last update",

@@ -14,12 +14,14 @@ from benchbook.runs.resolve import Runs
 
 REPEATS_APART = 0.1
 MOSTLY = 0.75
+IDLE_SHARE = 0.25
 
 
 def check_groups(runs: Runs, configurations: Configurations) -> list[Finding]:
     return [
         *_repeats_apart(runs, configurations.frame),
         *_unequal_lengths(runs.used, configurations.frame),
+        *_no_rows_changed(runs.used, configurations.frame),
         *_copies(runs.used),
         *_mixed(runs.used, "percentile", Code.PERCENTILE_RANKS_MIXED, "p{:g}"),
         *_mixed(runs.used, "report_interval_s", Code.REPORT_INTERVALS_MIXED, "every {:g} s"),
@@ -62,6 +64,26 @@ def _unequal_lengths(used: pd.DataFrame, frame: pd.DataFrame) -> list[Finding]:
         )
         for config_id in shortest.index[longest > 2 * shortest]
     ]
+
+
+def _no_rows_changed(used: pd.DataFrame, frame: pd.DataFrame) -> list[Finding]:
+    """sysbench counts a write that finds no row as `other`, and its transaction as any other."""
+    is_meant_to_write = (used.writes_per_event > 0) | used.script.fillna(used.path).str.contains(
+        "delete|update", case=False
+    )
+    only_writes = (used.workload == "sql") & (used.reads_per_event == 0) & is_meant_to_write
+    share = (1 - used.writes_per_event).where(only_writes & (used.others_per_event > 0))
+    findings = []
+    for _, runs in used[share > IDLE_SHARE].groupby("sweep_id"):
+        worst = runs.config_id[share[runs.index].idxmax()]
+        message = (
+            f"{share[runs.index].max():.0%} of its transactions changed no row, "
+            "and count as throughput all the same."
+        )
+        findings.append(
+            Finding(Code.NO_ROWS_CHANGED, frame.caption[worst], message, tuple(runs.index))
+        )
+    return findings
 
 
 def _copies(used: pd.DataFrame) -> list[Finding]:

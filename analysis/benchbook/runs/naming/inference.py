@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from benchbook.runs.labels import PER_RUN, RESERVED
+from benchbook.runs.labels import inferred_name
 from benchbook.runs.naming.columns import Column, Naming, columns_of, determines, joined
 from benchbook.runs.naming.counters import Name, Piece, counted_names, counts_up
 from benchbook.runs.naming.tokens import extensions
@@ -132,11 +132,7 @@ def _uniquely_named(columns: list[Column]) -> dict[str, list[Piece | None]]:
 
 
 def _free_name(wanted: str, taken: dict[str, list[Piece | None]]) -> str:
-    stem = re.sub(r"\W", "_", wanted)
-    if not stem.isidentifier():
-        stem = "part"
-    if stem in RESERVED or stem in PER_RUN:
-        stem += "_label"
+    stem = inferred_name(wanted)
     candidates = (f"{stem}_{number}" if number > 1 else stem for number in range(1, len(taken) + 2))
     return next(name for name in candidates if name not in taken)
 
