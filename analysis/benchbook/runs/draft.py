@@ -58,7 +58,7 @@ def draft_of(title: str, executions: pd.DataFrame, runs: Runs) -> str:
         {path: int((done.path == path).sum()) for path in repeated.unique()},
         runs.conditions,
     )
-    return draft_manifest(title, [log_of(row) for _, row in executions.iterrows()], found)
+    return draft_manifest(title, [*map(log_of, executions.to_dict("records"))], found)
 
 
 def label_table(runs: Runs) -> pd.DataFrame:

@@ -73,9 +73,9 @@ def kept_by_where(runs: pd.DataFrame, where: Mapping[str, list[str | None]]) -> 
     return runs.index[kept]
 
 
-def log_of(execution: Execution | pd.Series) -> Log:
-    threads, rate = (None if pd.isna(execution[n]) else execution[n] for n in _FROM_THE_LOG)
-    return Log(execution["path"], threads and int(threads), rate)
+def log_of(execution: Mapping[Any, Any]) -> Log:
+    path, threads, rate = (execution[name] for name in ("path", *_FROM_THE_LOG))
+    return Log(path, None if pd.isna(threads) else int(threads), None if pd.isna(rate) else rate)
 
 
 def _named_from_paths(rows: list[Execution], manifest: Manifest) -> list[Record]:

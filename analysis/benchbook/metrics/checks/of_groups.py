@@ -75,7 +75,7 @@ def _no_rows_changed(used: pd.DataFrame, frame: pd.DataFrame) -> list[Finding]:
     share = (1 - used.writes_per_event).where(only_writes & (used.others_per_event > 0))
     findings = []
     for _, runs in used[share > IDLE_SHARE].groupby("sweep_id"):
-        worst = runs.config_id[share[runs.index].idxmax()]
+        worst = runs.config_id.iloc[int(share[runs.index].argmax())]
         message = (
             f"{share[runs.index].max():.0%} of its transactions changed no row, "
             "and count as throughput all the same."
