@@ -35,3 +35,4 @@ dependencies:
   - seaborn>=0.13.2
   - typer>=0.18
   - python-tzdata>=2024.1
+  - webencodings>=0.5.1

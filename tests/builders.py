@@ -131,7 +131,7 @@ def vmstat(written, *, busy=40, swapped=0):
     text += " r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
     for kib in [777777, *written]:
         text += (
-            f" 1  0  0 1000 10 10  0 {swapped} 160 {kib:.0f} 500 2000 {busy} 0 {100 - busy} 0 0\n"
+            f" 1  0  0 1000 12 12  0 {swapped} 160 {kib:.0f} 500 2000 {busy} 0 {100 - busy} 0 0\n"
         )
     return text
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from benchbook.readers import collectors, lines
-from benchbook.readers.source import Head, ReadOptions, Source
+from benchbook.readers.collectors.tables import TABLES
+from benchbook.readers.detect import detect
+from benchbook.readers.source import ReadOptions, Source
 
 
 @dataclass
@@ -21,8 +22,7 @@ class Reading:
 
 
 def format_of(data):
-    head = Head(data[:65536], lines.decode(data[:65536]))
-    return next((each for each in collectors.FORMATS if each.recognises(head)), None)
+    return detect(io.BytesIO(data), ReadOptions())[0]
 
 
 def read(content, as_format=None, **options):
@@ -31,7 +31,7 @@ def read(content, as_format=None, **options):
     data = content.encode() if isinstance(content, str) else content
     found = as_format or format_of(data)
     source = Source(io.BytesIO(data), ReadOptions(**options))
-    parts = {table: [table.arrow.empty_table()] for table in collectors.TABLES}
+    parts = {table: [table.arrow.empty_table()] for table in TABLES}
     for rows in found.read(source):
         parts[rows.table].append(rows.data)
     captures, reports, disks = (pa.concat_tables(each).to_pandas() for each in parts.values())

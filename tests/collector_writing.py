@@ -110,7 +110,7 @@ def vmstat(reports=4, *, rhythm=21, zone=None, first=0, tail=("st",), interval=1
     ]
     lines = []
     for at, n in enumerate(range(first, first + reports)):
-        row = [3, 1, 0, 900, 10, 20, 0, 0, 2048, write_kib_s(n), 700, 800, 30, 9, 40, 21]
+        row = [3, 1, 0, 900, 12, 20, 0, 0, 2048, write_kib_s(n), 700, 800, 30, 9, 40, 21]
         time = f" {stamp(n, interval=interval)}" if zone else ""
         lines += header if at % rhythm == 0 else []
         lines.append(_cells(row + [12] * len(tail), 2) + time)

@@ -1,11 +1,9 @@
 import io
-import re
 
 import pytest
 
 from benchbook.readers import detect
 from benchbook.readers.source import ReadOptions
-from builders import iostat, vmstat
 from sysbench_dialects import Writer, steady
 
 LOG = Writer().log(steady(3))
@@ -49,23 +47,3 @@ def test_tables_have_distinct_names():
 @pytest.mark.parametrize("kind", ["sysbench", "iostat", "vmstat"])
 def test_the_example_studies(examples, kind):
     assert {kind_of(path.read_bytes()) for path in examples.rglob(f"*.{kind}")} == {kind}
-
-
-@pytest.mark.parametrize(
-    ("parts", "kind", "left_out"),
-    [
-        (["sysbench", "vmstat", "iostat"], "sysbench", "iostat, vmstat"),
-        (["vmstat", "iostat"], "iostat", "vmstat"),
-        (["iostat", "chatter", "sysbench"], "iostat", "sysbench"),
-        (["sysbench", "chatter", "vmstat"], "sysbench", "vmstat"),
-        (["iostat", "chatter"], "iostat", None),
-        (["chatter", "sysbench"], "sysbench", None),
-    ],
-)
-def test_another_tool_in_the_same_file_is_named(parts, kind, left_out):
-    texts = {"sysbench": LOG, "chatter": CHATTER, "iostat": iostat([5]), "vmstat": vmstat([5])}
-    data = "".join(texts[part] for part in parts).encode()
-    found, source = detect.detect(io.BytesIO(data), ReadOptions())
-    assert list(found.read(source))
-    named = re.findall("also holds output of (.*), which", "\n".join(source.losses))
-    assert (found.kind, named) == (kind, [left_out] if left_out else [])

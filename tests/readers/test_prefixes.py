@@ -1,8 +1,10 @@
 import io
+from types import SimpleNamespace
 
 import pytest
 
-from benchbook.readers import lines, prefixes
+from benchbook.readers import lines
+from benchbook.readers.logs import LogFormat
 from benchbook.readers.source import Source
 
 TEXT = ["$ run", "tool 1.0", "", "FATAL: no disk", "   12 rows", "10:00:00 done"]
@@ -10,15 +12,18 @@ TEXT = ["$ run", "tool 1.0", "", "FATAL: no disk", "   12 rows", "10:00:00 done"
 
 def split(texts):
     source = Source(io.BytesIO("".join(f"{each}\n" for each in texts).encode()))
-    blocks = list(prefixes.blocks(source, r"tool \d"))
-    return [
-        [
-            each
-            for block in blocks
-            for each in ([None] * len(block.lines) if block[at] is None else block[at].to_pylist())
-        ]
-        for at in (0, 3, 4)
-    ]
+    seen = []
+
+    def host_reader(host, _):
+        def read(lines):
+            seen.extend((line, text, host, stamp) for line, text, _, stamp in lines)
+
+        return SimpleNamespace(read=read, close=tuple)
+
+    output = SimpleNamespace(ready=tuple, close=tuple)
+    tool = LogFormat("tool", bool, r"tool \d", bool, lambda _: output, host_reader)
+    assert not list(tool.read(source))
+    return [list(column) for column in zip(*sorted(seen), strict=True)][1:]
 
 
 @pytest.mark.parametrize("block_bytes", [7, 2**20])

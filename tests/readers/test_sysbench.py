@@ -3,7 +3,7 @@
 import pytest
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.sysbench import intervals
+from benchbook.readers.sysbench import results
 from sysbench_dialects import DIALECTS, Row, Writer, lines, read, steady
 
 SQL = Writer()
@@ -371,5 +371,24 @@ def test_a_run_whose_line_ends_are_lost_does_not_pass_for_a_prepare(rows):
 def test_a_very_long_run_streams(monkeypatch):
     text = SQL.log([Row(t * t, t) for t in range(1, 12)])
     whole = read(text)
-    monkeypatch.setattr(intervals, "MOST_WAITING_ROWS", 3)
+    monkeypatch.setattr(results, "MOST_WAITING_ROWS", 3)
     assert read(text)[:3] == whole[:3]
+
+
+@pytest.mark.parametrize(
+    "remark", ["   <--- failover at 2.5", " # 1,2", "//stop", ",stall", ",,", "←"]
+)
+def test_a_remark_after_a_csv_row_keeps_the_row(remark):
+    rows = Writer("csv").rows(steady(3))
+    assert read(rows.replace("\n", f"{remark}\n")).intervals == read(rows).intervals
+
+
+@pytest.mark.parametrize("writes", ["9000.00,4500.00", "4500.00,9000.00"], ids=["later", "2020"])
+def test_a_fork_s_total_of_writes_is_told_from_their_rate(writes):
+    writer = Writer("csv")
+    summary = lines(
+        "TotalTime,RunningThreads,totalEvents,Events/s,Tot writes,writes/s,latencyPct",
+        f"2,0,1000.00,500.00,{writes},9.25",
+    )
+    result = read(writer.preamble() + writer.rows(steady(2)) + summary)
+    assert (result.only["writes"], result.source.losses) == (9000, [])

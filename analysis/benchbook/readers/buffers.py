@@ -26,17 +26,3 @@ def texts_of(data: Bytes, offsets: NDArray[np.int32]) -> pa.StringArray:
 def array_of(integers: NDArray[np.integer]) -> pa.Array:
     kind = pa.from_numpy_dtype(integers.dtype)
     return pa.Array.from_buffers(kind, len(integers), [None, pa.py_buffer(integers)])
-
-
-def split_lines(text: bytes) -> pa.StringArray:
-    """Like `text.split(b"\\n")`, and several times faster than Arrow's own splitting."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    data = np.frombuffer(text.replace(b"\n", b""), np.uint8)
-    offsets = np.empty(len(ends) + 2, np.int32)
-    offsets[0], offsets[1:-1], offsets[-1] = 0, ends - np.arange(len(ends)), len(data)
-    return texts_of(data, offsets)
-
-
-def mask_of(flags: pa.BooleanArray) -> Bools:
-    mask: Bools = flags.to_numpy(zero_copy_only=False)
-    return mask

@@ -21,6 +21,7 @@ _DAY = 86400 * _SECOND
 _ABSENT = -1
 _ZONED, _DATED, _WITH_YEAR = 1, 2, 4
 _DATE_PARTS = {"year", "month", "day", "first", "middle", "last"}
+_DIGITS_TO_ZERO = str.maketrans("123456789", "000000000")
 _SOME_DAY = datetime.date(2000, 1, 1)
 
 
@@ -68,6 +69,13 @@ def are_stamps(texts: Texts) -> Bools:
     """Whether each whole text is a time, with or without a date."""
     found: Bools = _Times(texts).time != _ABSENT
     return found
+
+
+def is_stamp(text: str) -> bool:
+    """Whether one text is written as a time, with or without a date."""
+    plain = text if text.isascii() else "".join(map(dates.latin, text))
+    layout = layout_of(plain.translate(_DIGITS_TO_ZERO).strip())
+    return layout is not None and ("hour" in layout.numbers or "epoch" in layout.numbers)
 
 
 def date_order(texts: Iterable[object], source: Source) -> str | None:

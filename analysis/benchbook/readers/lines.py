@@ -1,72 +1,60 @@
-"""Bytes to lines: encodings, line ends and colours, in blocks of bounded size."""
+"""Bytes to clean text: whole for a small file, and in blocks of bounded size for a log."""
 
-import codecs
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
+import webencodings
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.buffers import split_lines
 from benchbook.readers.source import Source
 
 BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 4 * 2**20
-_ESCAPES = re.compile(rb"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\n]*\x07|\([A-Z])")
-_CARRIAGE_RETURNS = re.compile(rb"\r+\n?")
+_ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\n]*\x07|\([A-Z])")
+_CARRIAGE_RETURNS = re.compile(r"\r+\n?")
 
 
 class Block(NamedTuple):
     """Whole lines, without their ends."""
 
-    lines: pa.StringArray
+    lines: list[str]
     first_line: int
     unterminated: bool
     """The file ends in this block's last line without a newline, so it may be cut off."""
 
 
-def encoding_of(start: bytes) -> str:
-    """UTF-16 is told by its mark, or by the zero beside each ASCII letter."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = start[0:64:2], start[1:64:2]
-    if len(odd) >= 4 and not any(odd) and all(even):
-        return "utf-16-le"
-    if len(odd) >= 4 and not any(even) and all(odd):
-        return "utf-16-be"
-    return "utf-8"
-
-
 def decode(data: bytes) -> str:
-    """Clean text from a whole small file, or from the start of a large one."""
-    encoding = encoding_of(data)
-    if encoding != "utf-8":
-        data = data.decode(encoding, "replace").encode()
-    return _clean(data).decode()
+    """A whole small file, which Windows may have saved in its own encoding."""
+    from bs4.dammit import UnicodeDammit  # slow to import, and most studies have no such file
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return _clean(decoded.unicode_markup or "")
 
 
-def utf8_chunks(source: Source) -> Iterator[bytes]:
-    """The file's bytes, with UTF-16 turned into UTF-8. A chunk may end anywhere."""
-    chunk = source.stream.read(BLOCK_BYTES)
-    encoding = encoding_of(chunk)
-    decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
-    while chunk:
-        yield decoder.decode(chunk).encode() if decoder else chunk
-        chunk = source.stream.read(BLOCK_BYTES)
+def decode_start(data: bytes) -> str:
+    """The first bytes of a stream."""
+    return _clean(webencodings.decode(data, "utf-8")[0])
+
+
+def text_chunks(source: Source) -> Iterator[str]:
+    """The file's text: UTF-8, unless a byte order mark says otherwise. A chunk ends anywhere."""
+    chunks = iter(partial(source.stream.read, BLOCK_BYTES), b"")
+    yield from webencodings.iter_decode(chunks, "utf-8")[0]
 
 
 def blocks(source: Source) -> Iterator[Block]:
     """The file's lines; also counts them in `source.lines`."""
     source.lines = 0
-    rest = b""
-    for chunk in utf8_chunks(source):
-        data = rest + chunk
+    rest = ""
+    for chunk in text_chunks(source):
+        text = rest + chunk
         # A CR at the very end may be half of a CRLF.
-        end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
-        rest = data[end:]
+        end = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
+        rest = text[end:]
         if end:
-            yield _block(source, _clean(data[:end]))
+            yield _block(source, _clean(text[:end]))
         if len(rest) > MAX_LINE_BYTES:
             raise BenchbookError(
                 f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB",
@@ -77,36 +65,19 @@ def blocks(source: Source) -> Iterator[Block]:
         yield _block(source, rest)
 
 
-def _block(source: Source, text: bytes) -> Block:
-    lines = split_lines(text)
-    terminated = text.endswith(b"\n")
-    if terminated:
-        lines = lines.slice(0, len(lines) - 1)
+def _block(source: Source, text: str) -> Block:
+    lines = text.split("\n")
+    unterminated = bool(lines[-1])
+    if not unterminated:
+        lines.pop()
     first_line = (source.lines or 0) + 1
     source.lines = first_line - 1 + len(lines)
-    return Block(lines, first_line, not terminated)
+    return Block(lines, first_line, unterminated)
 
 
-def _clean(data: bytes) -> bytes:
-    """Valid UTF-8 with LF line ends, and no colours or byte order marks."""
-    if not data.isascii():
-        data = data.replace(codecs.BOM_UTF8, b"")
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            data = b"".join(map(_as_utf8, data.splitlines(keepends=True)))
-    if b"\x1b" in data:
-        data = _ESCAPES.sub(b"", data)
-    if b"\r" in data:
-        data = _CARRIAGE_RETURNS.sub(b"\n", data)
-    return data
-
-
-def _as_utf8(line: bytes) -> bytes:
-    """Each line is judged alone, so that a stray byte spoils no other."""
-    try:
-        line.decode()
-    except UnicodeDecodeError as error:
-        cut_mid_character = error.reason == "unexpected end of data"
-        return line.decode("utf-8" if cut_mid_character else "cp1252", "replace").encode()
-    return line
+def _clean(text: str) -> str:
+    """With LF line ends, and without colours or the byte order marks of appended files."""
+    text = text.replace("\N{BYTE ORDER MARK}", "")
+    if "\x1b" in text:
+        text = _ESCAPES.sub("", text)
+    return _CARRIAGE_RETURNS.sub("\n", text) if "\r" in text else text

@@ -4,23 +4,16 @@ The prefix is learnt from a line that only the format prints, so `FATAL: ` is ne
 """
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from benchbook.readers import lines
-from benchbook.readers.buffers import mask_of
-from benchbook.readers.numbered import Lines
-from benchbook.readers.source import Source
+from benchbook.readers.scanner import SHAPES_CACHED, Lines
 from benchbook.readers.stamp_layouts import layout_of
 
 _LONGEST_PREFIX = 160
-_MOST_LINES_BEFORE_ANCHOR = 100_000
-_MOST_CANDIDATES = 8
-_LINES_AT_START = 8
+_MOST_CANDIDATES = 16
 _NAME = r"[0-9A-Za-z][-\w.@/]*"
 _HOST_FORMS = (
     rf"(?P<host>{_NAME}(?::\d+)?):(?: |$)",
@@ -36,86 +29,57 @@ _LEVEL_FORM = rf"{_LEVEL}(?: |$)"
 _TOOL_FORM = r"\((?:io|vm|mp|d)stat\)(?: |$)"
 _QUOTE_FORM = r"(?:> ?)+"
 _COMMENT_FORM = r"\s*(?:#+|//+) ?"
-_LOOKS_PREFIXED = re.compile(
-    r"\[|\S+(?::| +\|)(?: |$)|\S+\t|\d{8}|\d{4}-\d\d-|.{,32}\d:\d\d(?![\d:|│])"
-)
 _STAMP_END = re.compile(r"\]?(?: +[-|]|[:,;|])?(?:[ \t]|$)|[\],;|]")
 
 
-class Block(NamedTuple):
-    """A block of lines without their prefixes. Hosts and stamps are None where there are none."""
+class Prefixes:
+    def __init__(self) -> None:
+        self._form: re.Pattern[str] | None = None
+        self._hosts: set[str] = set()
 
-    lines: pa.StringArray
-    first_line: int
-    unterminated: bool
-    hosts: pa.StringArray | None = None
-    stamps: pa.StringArray | None = None
-
-    def by_host(self) -> dict[str | None, Lines]:
-        numbers = self.first_line + np.arange(len(self.lines))
-        whole = Lines(self.lines, numbers, self.stamps, self.unterminated)
-        if self.hosts is None:
-            return {None: whole}
-        encoded = self.hosts.dictionary_encode(null_encoding="encode")
-        codes = encoded.indices.to_numpy()
-        names = encoded.dictionary.to_pylist()
-        return {name: whole.take(np.flatnonzero(codes == code)) for code, name in enumerate(names)}
-
-
-def blocks(source: Source, anchor: str) -> Iterator[Block]:
-    """The file's lines. `anchor` is a regular expression for how the format's lines start."""
-    form: str | None = None
-    hosts: set[str] = set()
-    for block in _from_first_anchor(source, anchor):
-        form = form or _learn(block.lines, anchor)
-        yield _split(block, form, anchor, hosts) if form else Block(*block)
-
-
-def _from_first_anchor(source: Source, anchor: str) -> Iterator[lines.Block]:
-    """The blocks, of which the first reaches past an anchor."""
-    remaining = lines.blocks(source)
-    first = next(remaining, None)
-    for block in remaining if first else ():
-        assert first is not None
-        anchored = pc.any(pc.match_substring_regex(first.lines[:-3], anchor)).as_py()
-        if anchored or len(first.lines) > _MOST_LINES_BEFORE_ANCHOR:
-            yield first
-            yield block
-            yield from remaining
-            return
-        joined = pa.concat_arrays([first.lines, block.lines])
-        first = lines.Block(joined, first.first_line, block.unterminated)
-    if first:
-        yield first
+    def by_host(self, lines: Lines, anchor: str) -> dict[str | None, Lines]:
+        """The lines without their prefixes. `anchor` matches how the format's own lines start."""
+        own_line = re.compile(rf"\s*(?:{anchor})", re.ASCII)
+        self._form = self._form or _learn(lines, anchor, own_line)
+        if not self._form:
+            return {None: lines}
+        found = list(map(self._form.match, lines.texts))
+        pairs = zip(lines.texts, found, strict=True)
+        bare = lines.rewritten([text[each.end() :] if each else text for text, each in pairs])
+        if "stamp" in self._form.groupindex:
+            bare = replace(bare, stamps=[each["stamp"] if each else None for each in found])
+        if "host" not in self._form.groupindex:
+            return {None: bare}
+        hosts = [each["host"] if each else None for each in found]
+        anchored = set(filter(own_line.match, bare.distinct_shapes))
+        hosted = zip(hosts, bare.shapes, strict=True)
+        self._hosts |= {host for host, shape in hosted if host and shape in anchored}
+        indices = defaultdict(list)
+        for at, host in enumerate(hosts):
+            indices[host if host in self._hosts else None].append(at)
+        return {host: (bare if host else lines).take(own) for host, own in indices.items()}
 
 
-def _learn(texts: pa.StringArray, anchor: str) -> str | None:
-    """A regular expression for the prefix."""
-    own_line = re.compile(rf"\s*(?:{anchor})", re.ASCII)
-    for index in _anchored_lines(texts, anchor, own_line):
-        line = texts[index].as_py()
-        form = None if own_line.match(line) else _form_of(line[: 2 * _LONGEST_PREFIX], own_line)
+def _learn(lines: Lines, anchor: str, own_line: re.Pattern[str]) -> re.Pattern[str] | None:
+    starts = (shape for shape in lines.distinct_shapes if _is_late(anchor, shape))
+    for shape in islice(starts, _MOST_CANDIDATES):
+        at = lines.shapes.index(shape)
+        form = _form_of(lines.texts[at][: 2 * _LONGEST_PREFIX], own_line)
         # Among plain lines, those in a comment were set aside on purpose.
-        if form and _COMMENT_FORM in form:
-            plain = pc.match_substring_regex(texts, f"^{own_line.pattern}")
-            form = None if pc.any(plain).as_py() else form
-        if form:
-            # One line alone may be a harness's remark that quotes the tool.
-            near = texts[max(index - 1, 0) : index + 4].to_pylist()
-            if sum(bool(re.match(form, each)) for each in near) > 1:
-                return form
+        if not form or (_COMMENT_FORM in form and any(map(own_line.match, lines.distinct_shapes))):
+            continue
+        # One line alone may be a harness's remark that quotes the tool.
+        prefix = re.compile(form, re.ASCII)
+        if sum(bool(prefix.match(text)) for text in lines.texts[max(at - 1, 0) : at + 4]) > 1:
+            return prefix
     return None
 
 
-def _anchored_lines(texts: pa.StringArray, anchor: str, own_line: re.Pattern[str]) -> list[int]:
-    """Some lines with an anchor. A block that starts and ends without prefixes is not searched."""
-    start = (line[: 2 * _LONGEST_PREFIX] for line in texts[:_LINES_AT_START].to_pylist())
-    first = next((line for line in start if re.search(anchor, line, re.ASCII)), None)
-    end = texts[max(len(texts) - 2, 0)].as_py()[:_LONGEST_PREFIX]
-    if first and own_line.match(first) and not _LOOKS_PREFIXED.match(end):
-        return []
-    found = np.flatnonzero(mask_of(pc.match_substring_regex(texts, anchor))).tolist()
-    return [*found[:_MOST_CANDIDATES], *found[-1:]]
+@lru_cache(maxsize=SHAPES_CACHED)
+def _is_late(anchor: str, shape: str) -> bool:
+    """Whether the anchor is in the line, but not at its start."""
+    found = re.search(anchor, shape[: 2 * _LONGEST_PREFIX].lstrip(), re.ASCII)
+    return bool(found and found.start())
 
 
 def _form_of(line: str, own_line: re.Pattern[str], form: str = "") -> str | None:
@@ -163,17 +127,3 @@ def _stamps_like(shape: str) -> str:
 
     parts = r"(?<=0:00)(?P<seconds>:00(?:[.,]0+)?)|(?P<offset>[+-]00(?=:?00$))|0+| +|[A-Za-z]+|."
     return re.sub(parts, widen, shape)
-
-
-def _split(block: lines.Block, form: str, anchor: str, hosts: set[str]) -> Block:
-    # Capturing the rest of the line would be several times slower than taking the prefix off.
-    found = pc.extract_regex(block.lines, f"^{form}")
-    parts = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
-    rest = pc.replace_substring_regex(block.lines, f"^{form}", "", max_replacements=1)
-    if "host" in parts:
-        anchored = pc.match_substring_regex(rest, rf"^\s*(?:{anchor})")
-        hosts.update(parts["host"].filter(anchored).drop_null().unique().to_pylist())
-        known = pc.is_in(parts["host"], pa.array(sorted(hosts), pa.string()))
-        rest = pc.if_else(known, rest, block.lines)
-        parts = {name: pc.if_else(known, part, None) for name, part in parts.items()}
-    return Block(rest, block.first_line, block.unterminated, parts.get("host"), parts.get("stamp"))

@@ -1,5 +1,6 @@
 """What a reader is given, and what it gives back."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,7 +26,7 @@ class Head:
 
     data: bytes
     text: str
-    """Decoded, with LF line ends and no colours. Empty for a binary file."""
+    """Decoded, with LF line ends and no colours. Empty for a binary file or a web page."""
 
     def may_hold(self, *words: bytes) -> bool:
         """Whether any of these words, which have no digit, dot or space, may be in the text.
@@ -33,6 +34,13 @@ class Head:
         This rules a format out in a fraction of the time that its patterns take.
         """
         return any(word in self._wording for word in words)
+
+    def holds(self, words: tuple[bytes, ...], *patterns: str) -> bool:
+        """Whether the text has all of these patterns, which need one of the words."""
+        if not self.may_hold(*words):
+            return False
+        text = self.text.replace("\N{NO-BREAK SPACE}", " ")
+        return all(re.search(pattern, text, re.ASCII) for pattern in patterns)
 
     @cached_property
     def _wording(self) -> bytes:

@@ -175,3 +175,27 @@ def test_a_damaged_row_keeps_its_place(text):
     reading = read("\n".join(lines) + "\n")
     assert values(reading.reports.write_kib_s) == [RATES[0], None, *RATES[2:]]
     assert len(reading.source.losses) == 1
+
+
+@pytest.mark.parametrize(("total", "kib_s"), [(8192, 4), (4096, 4), (6144, 6)])
+def test_a_total_that_counts_nvme_twice_gives_way_to_the_disk_s_own_column(total, kib_s):
+    text = (
+        '"Dool 1.1.0 CSV output"\n"dsk/total",,"dsk/nvme0n1",\n'
+        '"read","writ","dsk/nvme0n1:read","dsk/nvme0n1:writ"\n'
+    )
+    assert values(read(text + f"0,{total},0,4096\n" * 3).reports.write_kib_s) == [kib_s] * 3
+
+
+@pytest.mark.parametrize(
+    ("rates", "may_be_bits"),
+    [
+        (["800k", " 80M", " 81M"], True),
+        (["512B", " 80M", " 81M"], False),
+        (["804k", " 12k", "936k", "220k"], False),
+    ],
+    ids=["no sign", "a rate in B", "whole pages"],
+)
+def test_text_that_does_not_show_its_unit_is_marked(rates, may_be_bits):
+    text = "-dsk/total- ---system--\n read  writ| int   csw\n"
+    reading = read(text + "".join(f"   0   {rate}| 700   800\n" for rate in rates))
+    assert values(reading.captures.may_be_bits) == [may_be_bits]

@@ -245,3 +245,21 @@ def test_oswatcher_s_reports_are_samples_of_a_second():
     reading = read("".join(f"zzz ***{stamp(at, '%a %b %d %T CET %Y')}\n{report}" for at in (0, 30)))
     assert [str(each) for each in reading.reports.clock] == [stamp(0), stamp(30)]
     assert reading.captures[["reports", "interval_s"]].values.tolist() == [[1, 1]] * 2
+
+
+@pytest.mark.parametrize(
+    ("requests", "are_intervals"),
+    [
+        ([6.33 + 0.01 * n for n in range(30)], False),
+        ([6.33, 9.5, 7.25, 12.5, 6.75, 8.5], True),
+        ([500.0] * 30, True),
+    ],
+    ids=["creeping", "varied", "whole requests"],
+)
+def test_a_loop_without_banners_gives_only_means_since_boot(requests, are_intervals):
+    header = "Device r/s w/s rkB/s wkB/s %util\n"
+    reading = read(
+        "".join(f"{header}sda 0.00 {n:.2f} 0.00 {16 * n:.2f} 5.00\n\n" for n in requests)
+    )
+    assert set(reading.reports.since_boot) == {not are_intervals}
+    assert are_intervals or "mean since boot" in reading.source.losses[0]

@@ -42,6 +42,8 @@ def test_the_installed_vmstat_s_other_tables(program, option):
         read(subprocess.check_output([program("vmstat"), option]))
 
 
-@pytest.mark.parametrize("text", ["Device: sda is idle", "read writes and CPU usage", "a,b\n1,2"])
+@pytest.mark.parametrize(
+    "text", ["The Device sda is idle", "read writes and CPU usage", "a,b\n1,2"]
+)
 def test_prose_is_no_collector(text):
     assert format_of(text.encode()) is None

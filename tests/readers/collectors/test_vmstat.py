@@ -168,3 +168,10 @@ def test_a_date_above_the_header_is_the_time_of_the_first_row(label, every, inte
     assert [str(each) for each in reading.reports.clock.dropna()] == [stamp(0), stamp(every)]
     assert values(reading.reports.clock.notna()) == values(reading.reports.since_boot)
     assert values(reading.captures.interval_s) == [interval] * 2
+
+
+def test_memory_that_is_no_whole_pages_shows_the_unit_of_capital_s():
+    reading = read(vmstat().replace(" 900 12 20  0  0 ", " 901 13 22  0 50 "))
+    assert values(reading.reports.loc[1, ["free_kib", "swap_out_kib_s"]]) == [901 * 1024, 50 * 1024]
+    assert reading.reports.write_kib_s[1] == write_kib_s(1)
+    assert "vmstat -S M" in reading.source.notes[0]

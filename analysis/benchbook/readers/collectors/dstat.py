@@ -1,125 +1,183 @@
-"""dstat, pcp-dstat and dool, as text or CSV."""
+"""dstat, pcp-dstat and dool, as text or CSV. They print the same tables in different units."""
 
-import bisect
 import re
-from collections.abc import Iterator
+from bisect import bisect
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from benchbook.errors import BenchbookError, listed
-from benchbook.readers.buffers import Bools, Ints, bytes_of
-from benchbook.readers.collectors import dstat_header, dstat_units, openings, rowwise
-from benchbook.readers.collectors.dstat_header import COLUMN_NAMES, TITLES, Header
-from benchbook.readers.collectors.dstat_units import Program
-from benchbook.readers.collectors.feed import may_be_cut
-from benchbook.readers.collectors.fields import Fields, Numbers, matching
-from benchbook.readers.collectors.ledger import Capture, Ledger, Reports
-from benchbook.readers.numbered import Lines
-from benchbook.readers.source import Rows, Source
+from benchbook.readers.buffers import Floats
+from benchbook.readers.collectors import dstat_header, pasted
+from benchbook.readers.collectors.captures import Capture, Captures, Reports
+from benchbook.readers.collectors.dstat_header import (
+    COLUMN_NAMES,
+    DISK_RATES,
+    IF_BITS,
+    IF_TWICE,
+    OF_DISKS,
+    TAIL,
+    TITLES,
+    Header,
+    RowForm,
+    form_of,
+)
+from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.tables import TABLES
+from benchbook.readers.logs import LogFormat
+from benchbook.readers.scanner import SHAPES_CACHED, Lines
+
+__all__ = ["FORMATS", "TABLES"]
 
 _PREAMBLE = r'"?(?:(?:Host|Cmdline|Author):|\S+ \S+ CSV [oO]utput|You did not|Using default)'
 _ANCHOR = rf'[-┄]+[a-z/]+[-┄]|"[\w/ ]+:?"[,;]|{_PREAMBLE}'
-_WORDS = rf"{COLUMN_NAMES}|{TITLES}|^\s*{_PREAMBLE}|missed \d+ ticks|>$|{openings.COMMAND}"
+_ANY_ROW = re.compile(
+    r'.*0[BbkKMGT ]*[|│]|[ |│]+[|│] *$|[-+0.,;e:" \t]+[,;]"?0|[0. BbkKMGT]*0k? *$'
+)
 _MISSED = re.compile(r"missed (\d{1,9}) ticks")
 _MOST_TICKS = 3600
-_TAIL = r" *(?:missed \d+ ticks *|>)$"
 _NOT_RATES_IN_PCP = ("interrupts_s", "context_switches_s")
 _PAGES_IN_PCP = ("swap_in_kib_s", "swap_out_kib_s")
 _UNKNOWN_UNIT = (
     "nothing says whether dool's disk rates are in bits or bytes, so they are left missing. "
     "Put the command line above the table, or record with dool --output"
 )
+_PAGE_KIB = 4
+_LARGEST_IN_K = 9999
+_LEAST_WHOLE_PAGES = 4
+_MOST_ROUNDING = 0.02
 
 
-def read(source: Source) -> Iterator[Rows]:
-    ledger = Ledger(source, "dstat")
-    return rowwise.read(ledger, _ANCHOR, lambda: _Dstat(ledger))
+@dataclass(eq=False)
+class _Program:
+    """What is known of the program that wrote a table."""
+
+    name: str = ""
+    version: tuple[int, ...] = ()
+    command: str = ""
+    forms: set[RowForm] = field(default_factory=set)
+    """Of the rows that it printed."""
+
+    @property
+    def suffixes(self) -> set[str]:
+        return {suffix for form in self.forms for suffix in form.traffic_suffixes}
+
+    def is_pcp(self, header: Header) -> bool:
+        return header.looks_like_pcp or (self.name == "pcp-dstat" and header.qualified_names)
+
+    def prints_bits(self, header: Header) -> bool | None:
+        """None where nothing tells, and the program may be dool, whose default is bits."""
+        is_dool = self.name == "dool" or bool(re.match(r"\S*dool\b", self.command))
+        options = re.findall(r" --(bits|bytes|dstat)\b", self.command)
+        by_command = options[-1] == "bits" if options else is_dool
+        names_months = any(form.names_month for form in self.forms)
+        if header.is_csv:
+            if is_dool:
+                return by_command and not (self.name == "dool" and self.version < (1, 3))
+            return None if names_months and not self.name else False
+        seen = self.suffixes
+        if seen & {"b", "B"} or not seen:
+            return "b" in seen
+        if options or is_dool:
+            return by_command
+        # Only dool writes K: today for bytes, but in some versions for bits too.
+        if "K" in seen:
+            return None
+        if header.looks_like_dool and "k" in seen:
+            return True
+        return None if header.looks_like_dool or names_months else False
 
 
-class _Dstat:
-    rows_per_header: int | None = 0
+class _Table(NamedTuple):
+    header: Header
+    program: _Program
+    in_kib: bool
+    """pcp-dstat's CSV is in KiB, and all else in bytes."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._program = Program()
-        self._header: Header | None = None
+
+class _Dstat(SeriesReader):
+    tool = "dstat"
+
+    def __init__(self, host: str | None, output: Captures) -> None:
+        super().__init__(host, output)
+        self._program = _Program()
         self._titles = ""
         self._next: Capture | None = None
-        self._tables: dict[int, tuple[Header, Program]] = {}
-        """What each header line heads, and what printed it."""
-        self._ticks: dict[int, int] = {}
-        """By line, the number of intervals that a late row stands for."""
+        self._table: _Table | None = None
+        self._tables: dict[int, _Table] = {}
+        """By the line from which each holds."""
+        self._late_lines: list[int] = []
 
-    def scan(self, lines: Lines) -> rowwise.Scan:
-        blank = pc.binary_length(pc.ascii_ltrim_whitespace(lines.texts)).to_numpy() == 0
-        roles = np.where(blank, rowwise.IGNORED, rowwise.FOREIGN)
-        scan = rowwise.Scan(roles, np.ones(len(roles)))
-        cut = may_be_cut(lines)
-        in_force = {0: (self._header, self._program)}
-        texts = lines.texts
-        for index in matching(texts, _have_words(texts), _WORDS):
-            if not cut or index < len(roles) - 1:
-                self._read_words(lines, index, scan)
-            table = self._header, self._program
-            if roles[index] == rowwise.HEADER and table != next(reversed(in_force.values())):
-                in_force[index] = table
-            if texts is lines.texts and re.search(_TAIL, lines.text(index)):
-                texts = pc.replace_substring_regex(texts, _TAIL, "")
-        if cut and not _ends_whole(lines.text(-1), self._header):
-            roles[-1] = rowwise.CUT
-        bounds = [*in_force, len(roles)]
-        for (header, program), start, end in zip(
-            in_force.values(), bounds, bounds[1:], strict=False
-        ):
-            if header:
-                rows = start + np.flatnonzero(roles[start:end] == rowwise.FOREIGN)
-                scan.rows.append(
-                    self._rows(lines._replace(texts=texts), header, program, rows, scan)
-                )
-        if cut and roles[-1] != rowwise.ROW:
-            roles[-1] = rowwise.CUT
-        return scan
+    def read_lines(self, lines: Lines) -> None:
+        rows: list[Row] = []
+        for at, (line, text, shape, prefix) in enumerate(lines):
+            wording = _wording_of(shape)
+            if not wording:
+                if row := self._row(line, text, shape, prefix):
+                    rows.append(row)
+            elif wording == "preamble":
+                self._read_preamble(text, self._announced(line))
+            elif wording == "command":
+                command = pasted.command_of(text, "dstat", "dool")
+                self._announced(line).interval_s = command.interval_s
+                self._program.command = command.program + command.arguments
+            elif wording == "titles":
+                self._titles = text
+            elif wording == "names":
+                header = dstat_header.header_of(self._titles, text)
+                if self._table and self._table.header.numerals is not header.numerals:
+                    self.add_rows(rows, self._table.header.numerals)
+                    rows = []
+                above = list(filter(None, lines.texts[max(at - 4, 0) : at]))
+                if not header.is_csv and dstat_header.is_wrapped(above, text):
+                    raise BenchbookError(
+                        "the lines of this dstat output are wrapped",
+                        "Redirect dstat to a file instead of copying it, or join the lines again.",
+                        line=line,
+                    )
+                self._take_header(line, header)
+        if self._table:
+            self.add_rows(rows, self._table.header.numerals)
 
-    def _read_words(self, lines: Lines, index: int, scan: rowwise.Scan) -> None:
-        text, line = lines.text(index), int(lines.numbers[index])
-        if re.match(rf"\s*{_PREAMBLE}", text):
-            scan.roles[index] = rowwise.IGNORED
-            self._read_preamble(text, self._announced(line))
-        elif (command := openings.command_of(text, "dstat", "dool")).program:
-            scan.roles[index] = rowwise.IGNORED
-            self._announced(line).interval_s = command.interval_s
-            self._program.command = command.program + command.arguments
-        elif re.search(COLUMN_NAMES, text):
-            first = self._header is None
-            self._header = dstat_header.header_of(self._titles, text)
-            above = [each for each in lines.texts[max(index - 4, 0) : index].to_pylist() if each]
-            if not self._header.is_csv and dstat_header.is_wrapped(above, text):
-                raise BenchbookError(
-                    "the lines of this dstat output are wrapped",
-                    "Redirect dstat to a file instead of copying it, or join the lines again.",
-                    line=line,
-                )
-            self._tables[line] = self._header, self._program
-            scan.roles[index] = rowwise.HEADER
-            if self._next or first:
-                capture, self._next = self._next or Capture(line), None
-                capture.date_order = "dmy"
-                capture.sums_up_gaps = True
-                scan.openings.append(capture)
-        elif re.search(TITLES, text) and not re.search(r"\b\d+\s*[|│]", text):
-            scan.roles[index] = rowwise.IGNORED
-            self._titles = text
-        elif missed := _MISSED.search(text):
-            self._ticks[line] = min(int(missed[1]), _MOST_TICKS)
+    def _take_header(self, line: int, header: Header) -> None:
+        self.marks.append(Mark(line, Kind.HEADER))
+        if self._next or not self._table:
+            capture, self._next = self._next or Capture(self.tool, line, self.host), None
+            capture.date_order, capture.late_lines = "dmy", self._late_lines
+            self.openings.append(capture)
+        table = _Table(header, self._program, header.is_csv and self._program.is_pcp(header))
+        if table != self._table:
+            self._table = self._tables[line] = table
+
+    def _row(self, line: int, text: str, shape: str, stamp: str | None) -> Row | None:
+        """A row, or else None, and the line is marked."""
+        if not self._table:
+            self.marks.append(Mark(line, Kind.FOREIGN))
+            return None
+        header, program, in_kib = self._table
+        form = form_of(header, shape, in_kib)
+        if isinstance(form, float):
+            self.marks.append(Mark(line, Kind.DAMAGED if form else Kind.FOREIGN, form))
+            return None
+        program.forms.add(form)
+        if header.time_cell is not None:
+            cells = (TAIL.sub("", text) if form.has_tail else text).split(header.separator)
+            stamp = cells[header.time_cell].strip('" ')
+        if form.has_tail and (missed := _MISSED.search(text)):
+            self._late_lines.append(line)
+            if stamp is None:
+                # Only its number places a report, so the ticks that were missed keep theirs.
+                self.add_missed(line, min(int(missed[1]), _MOST_TICKS) - 1)
+        return line, text, form.layout, stamp
 
     def _announced(self, line: int) -> Capture:
         """The capture that the next header will open."""
         if not self._next:
             # dool names itself only above the first capture in a file.
-            self._program = Program(self._program.name, self._program.version)
-            self._next = Capture(line)
+            self._program = _Program(self._program.name, self._program.version)
+            self._next = Capture(self.tool, line, self.host)
         return self._next
 
     def _read_preamble(self, text: str, capture: Capture) -> None:
@@ -132,108 +190,105 @@ class _Dstat:
             capture.banner = capture.banner._replace(date=date[1])
         if command := re.search(r'Cmdline:"?[,;\t] *"?([^"]+?)(?:"|[,;\t] *[,;\t]|$)', text):
             self._program.command = command[1]
-            capture.interval_s = openings.interval_in(command[1])
+            capture.interval_s = pasted.interval_in(command[1])
 
-    def _rows(
-        self, lines: Lines, header: Header, program: Program, rows: Ints, scan: rowwise.Scan
-    ) -> Reports:
-        texts = lines.texts.take(rows)
-        if header.is_csv:
-            rows, texts = _csv_rows(rows, texts, header)
-        cells = Fields(texts, header.separator)
-        size = len(header.cell_sizes)
-        # Lines with a good part of the borders are rows, if damaged ones.
-        rowlike = cells.counts > max(size // 2, 1) - (size == 1)
-        scan.roles[rows[rowlike]] = rowwise.DAMAGED
-        scan.shares[rows] = cells.counts / size
-        first, rows = cells.first[cells.counts == size], rows[cells.counts == size]
-        if header.is_csv:
-            wanted = np.array([column.cell for column, _ in header.wanted], np.int64)
-            numbers = cells.numbers(first + wanted[:, None])
-        else:
-            numbers = _text_numbers(cells, first, header)
-        good = np.logical_and.reduce(numbers.readable)
-        scan.roles[rows[good]] = rowwise.ROW
-        stamps = None if lines.stamps is None else lines.stamps.take(rows[good])
-        if header.time_cell is not None and good.any():
-            stamps = cells.texts(first[good] + header.time_cell)
-            program.names_months |= bool(re.match(r" *[A-Z][a-z]{2}-", stamps[0].as_py()))
-        if header.disks:
-            self._ledger.source.note(
-                f"without dsk/total, the disk rates are of {listed(header.disks)}"
-            )
-        if self._ticks and stamps is None:
-            # Only its number places a report, so the ticks that were missed keep theirs.
-            late = rows[good][np.isin(lines.numbers[rows[good]], list(self._ticks))]
-            scan.shares[late] = [self._ticks[line] for line in lines.numbers[late].tolist()]
-        values = program.provisional(header, numbers.where(good))
-        return Reports(lines.numbers[rows[good]], values, stamps)
+    def is_whole_row(self, text: str, shape: str) -> bool:
+        """It need have all of its last value only if that is one we keep."""
+        if not self._table or _wording_of(shape):
+            return False
+        header = self._table.header
+        last = len(header.cell_sizes) - 1
+        is_kept = header.time_cell == last or any(each.cell == last for each, _ in header.wanted)
+        is_whole = not is_kept or (not header.is_csv and len(text) >= header.width > 0)
+        return is_whole and isinstance(form_of(header, shape, self._table.in_kib), RowForm)
 
     def finish(self, capture: Capture, reports: Reports) -> Reports:
         starts = list(self._tables)
-        header, program = self._tables[starts[max(bisect.bisect(starts, reports.lines[0]) - 1, 0)]]
-        capture.late_lines = list(self._ticks)
+        header, program, _ = self._tables[starts[max(bisect(starts, reports.lines[0]) - 1, 0)]]
+        if header.disks:
+            self.output.source.note(
+                f"without dsk/total, the disk rates are of {listed(header.disks)}"
+            )
+        values = self._in_bytes(capture, dict(reports.values), header, program)
+        if program.is_pcp(header):
+            values = _of_pcp(capture, values, program)
+        elif _counts_nvme_twice(values):
+            self.output.source.note(
+                "dsk/total counts the NVMe disks twice, so the disks' own columns are used"
+            )
+            values |= {n.removesuffix(OF_DISKS): v for n, v in values.items() if OF_DISKS in n}
+        return reports._replace(values={n: v for n, v in values.items() if " " not in n})
+
+    def _in_bytes(
+        self, capture: Capture, values: dict[str, Floats], header: Header, program: _Program
+    ) -> dict[str, Floats]:
         bits = program.prints_bits(header)
         if bits:
-            self._ledger.source.note("the disk rates are printed in bits, and were converted")
-        elif bits is None and _UNKNOWN_UNIT not in self._ledger.source.losses:
-            self._ledger.source.lose(_UNKNOWN_UNIT)
-        reports = reports._replace(values=dstat_units.settled(dict(reports.values), bits))
-        return self._of_pcp(capture, reports, program) if program.is_pcp(header) else reports
+            self.output.source.note("the disk rates are printed in bits, and were converted")
+            return values | {n.removesuffix(IF_BITS): v for n, v in values.items() if IF_BITS in n}
+        if bits is None:
+            if _UNKNOWN_UNIT not in self.output.source.losses:
+                self.output.source.lose(_UNKNOWN_UNIT)
+            return {name: each for name, each in values.items() if not name.startswith(DISK_RATES)}
+        is_shown = header.is_csv or program.command or "B" in program.suffixes
+        rates = [values[name] for name in DISK_RATES if name in values]
+        has_traffic = any((each > 0).any() for each in rates)
+        capture.may_be_bits = has_traffic and not is_shown and not _are_whole_pages(rates)
+        return values
 
-    def _of_pcp(self, capture: Capture, reports: Reports, program: Program) -> Reports:
-        """pcp-dstat has no row since boot: it leaves the first blank, or out."""
-        rates = [each for name, each in reports.values.items() if name.endswith(("_pct", "kib_s"))]
+
+def _of_pcp(capture: Capture, values: dict[str, Floats], program: _Program) -> dict[str, Floats]:
+    """pcp-dstat has no row since boot: it leaves the first blank, or out."""
+    if not capture.count:
+        rates = [each for name, each in values.items() if name.endswith(("_pct", "kib_s"))]
         capture.since_boot &= all(np.isnan(each[0]) for each in rates)
-        capture.counts_per_interval = _NOT_RATES_IN_PCP
-        if program.command:
-            capture.interval_s = capture.interval_s or 1
-        values = {name: each for name, each in reports.values.items() if name not in _PAGES_IN_PCP}
-        return reports._replace(values=values)
+    capture.counts_per_interval = _NOT_RATES_IN_PCP
+    if program.command:
+        capture.interval_s = capture.interval_s or 1
+    return {name: each for name, each in values.items() if name not in _PAGES_IN_PCP}
 
 
-def _have_words(texts: pa.StringArray) -> Bools:
-    """Lines with a `>`, or a letter from l to z, which no number has."""
-    data, offsets = bytes_of(texts)
-    places = np.flatnonzero((data - np.uint8(ord("l")) < 15) | (data == ord(">")))
-    found = np.zeros(len(texts), np.bool_)
-    found[offsets.searchsorted(places, "right") - 1] = True
-    return found
-
-
-def _ends_whole(line: str, header: Header | None) -> bool:
-    """Whether a last line without a newline has all of its last value, if that is one we keep."""
-    if header is None:
-        return False
-    last = len(header.cell_sizes) - 1
-    if header.time_cell != last and all(column.cell != last for column, _ in header.wanted):
-        return True
-    return not header.is_csv and len(line) >= header.width > 0
-
-
-def _csv_rows(rows: Ints, texts: pa.StringArray, header: Header) -> tuple[Ints, pa.StringArray]:
-    """The rows without what a spreadsheet adds: quotes, padding, empty rows and totals."""
-    separator = header.separator
-    texts = pc.replace_substring(pc.replace_substring(texts, '"', ""), f"{separator} ", separator)
-    cell = f"[^{separator}]*"
-    timed = (
-        "" if header.time_cell is None else f"^(?:{cell}{separator}){{{header.time_cell}}}{cell}"
+def _are_whole_pages(rates: list[Floats]) -> bool:
+    """Disks move pages, which small rates show in KiB, but not in thousands of bits."""
+    small = np.unique(
+        np.concatenate([each[(each > 0) & (each <= _LARGEST_IN_K)] for each in rates])
     )
-    kept = matching(texts, np.ones(len(rows), np.bool_), rf"{timed}\d")
-    return rows[kept], texts.take(kept)
+    whole = np.count_nonzero(small % _PAGE_KIB == 0)
+    return bool(whole >= max(_LEAST_WHOLE_PAGES, 0.8 * len(small)))
 
 
-def _text_numbers(cells: Fields, first: Ints, header: Header) -> Numbers:
-    """The wanted values, a row per column. pcp-dstat leaves a cell blank until it has a rate."""
-    used = sorted({column.cell for column, _ in header.wanted})
-    texts = cells.texts(first + np.array(used, np.int64)[:, None])
-    for border in dstat_header.INNER_BORDERS if header.has_inner_borders else "":
-        texts = pc.replace_substring(texts, border, " ")
-    words = Fields(texts)
-    starts, counts = (each.reshape(len(used), len(first)) for each in (words.first, words.counts))
-    which = [used.index(column.cell) for column, _ in header.wanted]
-    places = np.array([column.place for column, _ in header.wanted], np.int64)[:, None]
-    sizes = np.array([header.cell_sizes[cell] for cell in used], np.int64)[:, None]
-    full: Bools = (counts == sizes)[which]
-    numbers = words.numbers(np.where(full, starts[which] + places, words.empty))
-    return numbers._replace(readable=numbers.readable & (full | (counts[which] == 0)))
+def _counts_nvme_twice(values: dict[str, Floats]) -> bool:
+    """Some versions take an NVMe disk's partitions or paths for further disks."""
+
+    def amount(ending: str) -> float:
+        return sum(np.nansum(values.get(name + ending, 0)) for name in DISK_RATES)
+
+    own, twice = amount(OF_DISKS), amount(OF_DISKS) + amount(IF_TWICE)
+    margin = _MOST_ROUNDING * twice
+    return bool(twice - own > 2 * margin and abs(amount("") - twice) <= margin)
+
+
+@lru_cache(maxsize=SHAPES_CACHED)
+def _wording_of(shape: str) -> Literal["blank", "preamble", "command", "names", "titles"] | None:
+    if not shape.strip():
+        return "blank"
+    if re.match(rf"\s*{_PREAMBLE}", shape):
+        return "preamble"
+    if pasted.command_of(shape, "dstat", "dool").program:
+        return "command"
+    if re.search(COLUMN_NAMES, shape):
+        return "names"
+    is_titles = re.search(TITLES, shape) and not re.search(r"\b\d+\s*[|│]", shape)
+    return "titles" if is_titles else None
+
+
+FORMATS = (
+    LogFormat(
+        "dstat",
+        recognises=lambda head: head.holds((b"idl", b"writ", b"csw"), COLUMN_NAMES, TITLES),
+        anchor=_ANCHOR,
+        prints=lambda shape: bool(shape.strip() and (_wording_of(shape) or _ANY_ROW.match(shape))),
+        output=Captures,
+        host_reader=_Dstat,
+    ),
+)

@@ -1,24 +1,34 @@
-"""dstat's two header lines. A column's name means nothing without its group's title."""
+"""dstat's two header lines, and the layouts of the rows under them.
+
+A column's name means nothing without its group's title.
+"""
 
 import csv
 import re
 from collections import Counter
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from benchbook.readers.collectors.sysstat_columns import CPU_COLUMNS
+from benchbook.readers.collectors.sysstat import CPU_COLUMNS
+from benchbook.readers.collectors.words import NUMERALS, Word
+from benchbook.readers.scanner import SHAPES_CACHED, Field, Layout, Numerals
 
 _GAP = r'"?[ \t,;]+"?(?:[\w/ .-]+:)?'
 COLUMN_NAMES = rf"usr{_GAP}sys{_GAP}idl|read{_GAP}writ\b|int{_GAP}csw"
 TITLES = r'[-┄ ]usage|(?:dsk|io)/\w|[-┄",;]system(?:[-┄",;]|$)'
-CELL_BORDERS = "|│"
-INNER_BORDERS = ":┊"
-NETWORK = "network"
-"""Not stored, but its small values show whether dool prints bits."""
+TAIL = re.compile(r" *(?:missed \d+ ticks *|>)$")
+DISK_RATES = ("read_kib_s", "write_kib_s")
+# The endings of names for further readings of the disks' columns, until the rows show which holds.
+OF_DISKS = " of disks"
+IF_TWICE = " of NVMe disks"
+IF_BITS = " if bits"
 
+_CELL_BORDERS = "|│"
+_INNER_BORDERS = ":┊"
+_WORD = re.compile(rf"[^\s{_INNER_BORDERS}]+")
+_BETWEEN_COMMAS = Numerals("0123456789.-+eE")
 _CSV_SEPARATORS = ";,\t"
-# The most repeats that a pattern of RE2 may count.
-_MOST_COLUMNS_BEFORE_TIME = 999
 _SHORTEST_CELL = 3
 _TITLE = re.compile(r"\w[^-┄┬┼+|>\s]*(?:[-┄](?!(?:dsk|io|net)/|cpu\d|total[-┄])[^-┄┬┼+|>\s]+)*")
 _NOT_A_WHOLE_DISK = re.compile(r"(?:dm-|md|loop|zram|ram)\d")
@@ -47,11 +57,14 @@ class Column(NamedTuple):
     """Its position among the values that share its cell, in text."""
 
 
-class Header(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Header:
     separator: str
     cell_sizes: tuple[int, ...]
     wanted: tuple[tuple[Column, str], ...]
     """The columns that are kept, with their quantities. Those of one quantity add up."""
+    network: tuple[Column, ...]
+    """Not kept, but their small values show whether the rates are in bits."""
     time_cell: int | None
     disks: tuple[str, ...]
     """The disks that stand in for a total that was not recorded."""
@@ -62,45 +75,103 @@ class Header(NamedTuple):
     qualified_names: bool
     """Whether names carry their titles, as in `dsk/total:read`."""
 
-    has_inner_borders: bool
-    """Whether a cell holds several disks or CPUs."""
-
     @property
     def is_csv(self) -> bool:
         return self.separator in _CSV_SEPARATORS
 
+    @property
+    def numerals(self) -> Numerals:
+        return _BETWEEN_COMMAS if self.separator == "," else NUMERALS
+
+
+@dataclass(frozen=True, eq=False)
+class RowForm:
+    layout: Layout
+    traffic_suffixes: frozenset[str]
+    names_month: bool
+    has_tail: bool
+
 
 @lru_cache(maxsize=64)
 def header_of(titles: str, names: str) -> Header:
-    separator = next((each for each in CELL_BORDERS + _CSV_SEPARATORS if each in names), "|")
+    separator = next((each for each in _CELL_BORDERS + _CSV_SEPARATORS if each in names), "|")
     if separator in _CSV_SEPARATORS:
         columns = _csv_columns(titles, names, separator)
     else:
         columns = _text_columns(titles, names, separator)
     sizes = Counter(column.cell for column in columns)
     cells = range(max(names.count(separator) + 1, len(sizes)))
-    times = {column.name: column.cell for column in columns[:_MOST_COLUMNS_BEFORE_TIME]}
-    disks = _disks(columns)
-    wanted = [(column, _quantity(column, disks)) for column in columns]
-    looks_like_dool = separator == "│" or "┄" in titles or "|" in titles
-    if looks_like_dool:
-        wanted += [(column, NETWORK) for column in columns if column.title.startswith("net/")]
+    times = {column.name: column.cell for column in columns}
     # A title that was cut to its column's width may stand twice.
-    once = {
-        (each.title, each.name): (each, quantity) for each, quantity in wanted[::-1] if quantity
-    }
+    once = list({(each.title, each.name): each for each in columns[::-1]}.values())[::-1]
+    has_total = any(each.title in ("dsk/total", "io/total") for each in once)
+    disks = _whole_disks(once)
+    wanted = [(each, _quantity(each, ["total"] if has_total else disks)) for each in once]
+    if has_total and (nvme := [disk for disk in disks if disk.startswith("nvme")]):
+        for ending, some in ((OF_DISKS, disks), (IF_TWICE, nvme)):
+            own = [(each, _quantity(each, some)) for each in once if "/" in each.title]
+            wanted += [(each, quantity + ending) for each, quantity in own if quantity]
     return Header(
         separator,
-        tuple(sizes[cell] for cell in cells),
-        tuple(once.values()),
-        times.get("epoch", times.get("time", times.get("date/time"))),
-        () if disks == ["total"] else tuple(disks),
-        len(titles.rstrip()),
-        looks_like_dool,
-        any(column.title == "total usage" for column in columns),
-        separator in _CSV_SEPARATORS and ":" in names,
-        len({(each.cell, each.title) for each in columns}) > len(sizes),
+        cell_sizes=tuple(sizes[cell] for cell in cells),
+        wanted=tuple((each, quantity) for each, quantity in wanted if quantity),
+        network=tuple(each for each in once if each.title.startswith("net/")),
+        time_cell=times.get("epoch", times.get("time", times.get("date/time"))),
+        disks=() if has_total else tuple(disks),
+        width=len(titles.rstrip()),
+        looks_like_dool=separator == "│" or "┄" in titles or "|" in titles,
+        looks_like_pcp=any(column.title == "total usage" for column in columns),
+        qualified_names=separator in _CSV_SEPARATORS and ":" in names,
     )
+
+
+@lru_cache(maxsize=SHAPES_CACHED)
+def form_of(header: Header, shape: str, in_kib: bool) -> RowForm | float:
+    """The form of a row. For another line, how much of a row it holds: 0 if it is none."""
+    cells = _cells(header, TAIL.sub("", shape))
+    size = len(header.cell_sizes)
+    timed = cells if header.time_cell is None else cells[header.time_cell : header.time_cell + 1]
+    # A spreadsheet adds empty rows and totals.
+    if (header.is_csv or size == 1) and not any("0" in w.text for cell in timed for w in cell):
+        return 0.0
+    if len(cells) != size:
+        # Lines with a good part of the borders are rows, if damaged ones.
+        return len(cells) / size if len(cells) > max(size // 2, 1) else 0.0
+    fields: list[Field] = []
+    traffic = [word for column in header.network for word in cells[column.cell]]
+    for column, name in header.wanted:
+        words = cells[column.cell]
+        if not words:
+            continue  # pcp-dstat leaves a cell blank until it has a rate
+        if len(words) != header.cell_sizes[column.cell] or not words[column.place].is_value:
+            return 1.0
+        word = words[column.place]
+        per_kib = 1 if in_kib else 1024
+        scale = word.multiple(1024) / per_kib if "_kib" in name else word.multiple(1000)
+        fields += word.field(name, scale)
+        if name.startswith(DISK_RATES):
+            fields += word.field(name + IF_BITS, word.multiple(1000) / 8 / 1024)
+            traffic.append(word)
+    time = timed[0] if header.time_cell is not None else []
+    return RowForm(
+        header.numerals.layout(shape, fields),
+        traffic_suffixes=frozenset(word.suffix for word in traffic if word.suffix),
+        names_month=any(re.match("[A-Z][a-z]{2}-", word.text) for word in time),
+        has_tail=bool(TAIL.search(shape)),
+    )
+
+
+def _cells(header: Header, shape: str) -> list[list[Word]]:
+    """The words of each cell. In CSV a cell is one word, without its quotes."""
+    cells, start = [], 0
+    for cell in shape.split(header.separator):
+        if header.is_csv:
+            text = cell.strip('" ')
+            cells.append([Word(text, start + cell.index(text))] if text else [])
+        else:
+            cells.append([Word(each[0], start + each.start()) for each in _WORD.finditer(cell)])
+        start += len(cell) + 1
+    return cells
 
 
 def is_wrapped(above: list[str], names: str) -> bool:
@@ -137,7 +208,7 @@ def _text_columns(titles: str, names: str, separator: str) -> list[Column]:
     middles: list[int] = []
     first = ""
     place = 0
-    for word in re.finditer(rf"[^\s>{CELL_BORDERS}{INNER_BORDERS}]+", names):
+    for word in re.finditer(rf"[^\s>{_CELL_BORDERS}{_INNER_BORDERS}]+", names):
         cell = names.count(separator, 0, word.start())
         if not found or found[-1][1].cell != cell:
             first, place = word[0], 0
@@ -152,12 +223,11 @@ def _text_columns(titles: str, names: str, separator: str) -> list[Column]:
     return [each._replace(title=spelt[group] if spelt else "") for group, each in found]
 
 
-def _disks(columns: list[Column]) -> list[str]:
-    """The total if there is one, or else the disks that do not repeat each other's I/O."""
+def _whole_disks(columns: list[Column]) -> list[str]:
+    """The disks that do not repeat each other's I/O."""
     titles = [each.title.partition("/") for each in columns if each.name == "writ"]
     names = list(dict.fromkeys(name for group, _, name in titles if group in ("dsk", "io")))
-    if "total" in names:
-        return ["total"]
+    names = [name for name in names if name != "total"]
     whole = [
         name
         for name in names

@@ -1,273 +1,441 @@
 """iostat's text: which lines make a report, and which reports a capture."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from benchbook.readers.buffers import Bools, Floats, Ints
-from benchbook.readers.collectors import feed, first_report, openings, sysstat_columns
-from benchbook.readers.collectors import iostat_lines as role
-from benchbook.readers.collectors.fields import latest
-from benchbook.readers.collectors.iostat_lines import Headers, Scan
-from benchbook.readers.collectors.ledger import Capture, Ledger, Reports
-from benchbook.readers.collectors.tables import DISK_SAMPLES
-from benchbook.readers.numbered import NO_LINES, Lines
-from benchbook.readers.source import Rows, Source
+from benchbook.readers import clocks
+from benchbook.readers.buffers import Floats, Ints, array_of
+from benchbook.readers.collectors import captures, iostat_header, pasted, sysstat, sysstat_json
+from benchbook.readers.collectors.captures import Capture, Captures, DiskRows, Loss, Reports
+from benchbook.readers.collectors.iostat_header import (
+    CPU_RANK,
+    HEADERS,
+    Header,
+    cpu_layout,
+    device_layout,
+    header_of,
+)
+from benchbook.readers.collectors.sysstat import FirstReportSigns
+from benchbook.readers.collectors.tables import TABLES
+from benchbook.readers.collectors.words import NUMERALS
+from benchbook.readers.logs import LogFormat
+from benchbook.readers.scanner import NO_FIELDS, Layout, Lines, coded
+from benchbook.readers.source import Format
 from benchbook.readers.stamp_layouts import OSWATCHER
 
-HEADERS = f"avg-cpu: +%user|cpu-moy: +%user|{role.DEVICE_HEADER_TEXT}"
-_ANCHOR = f"{openings.BANNER}|{HEADERS}"
-_MOST_LINES_HELD = 200_000
+__all__ = ["FORMATS", "TABLES"]
+
+_ROW_OF_NUMBERS = re.compile(r"0[.,]0[%kMG]?\s+0[.,]0[%kMG]?\s|^\s*\S+(?:\s+[0.,]+){3,}\s*$")
+_ONLY_NUMBERS = re.compile(r"[\s0.,%]+")
+_MOST_ROUNDING_PCT = 2
+_AFTER_ANY_RANK = 99
+_REPORTS_JUDGED = 3
+_LINES_JUDGED = 100
+_MOST_ROWS_HELD = 200_000
+
+_REQUEST_RATES = ("reads_s", "writes_s", "requests_s")
+_LEAST_CREEPING = 5
+_LEAST_MOVING = 20
+_CREEP = 0.05
+_SHARE_ROUNDING_PCT = 0.025
+_SATURATED_PCT = 90
 
 
-class _Samples(NamedTuple):
-    """Device rows that wait for their captures' positions, which depend on every host."""
+class _Other(NamedTuple):
+    """A line that is no header and no row, but may tell something of the next."""
 
-    captures: list[Capture]
-    capture_of_row: Ints
-    columns: dict[str, Any]
-
-
-def read(source: Source) -> Iterator[Rows]:
-    ledger = Ledger(source, "iostat")
-    hosts: dict[str | None, _Host] = {}
-    for block, last in feed.by_host(source, _ANCHOR):
-        hosts |= {name: _Host(name, ledger) for name in block if name not in hosts}
-        waiting = [
-            host.read(block.get(name, NO_LINES), last)
-            for name, host in hosts.items()
-            if last or name in block
-        ]
-        for captures, capture_of_row, columns in filter(None, waiting):
-            positions = np.array([ledger.position(each) for each in captures])
-            columns["capture"] = positions[capture_of_row]
-            yield Rows(DISK_SAMPLES, DISK_SAMPLES.of_columns(columns))
-    yield from ledger.close()
+    line: int
+    text: str
+    shape: str
 
 
-class _Outline:
-    """Where reports start among scanned lines. One damaged line moves no boundary."""
-
-    def __init__(self, scan: Scan) -> None:
-        self.members = np.flatnonzero(scan.roles >= role.BANNER)
-        self.roles = scan.roles[self.members]
-        self.is_row = (self.roles > role.DEVICE_HEADER) & (self.roles % 2 == 0)
-        self.rows = self.members[self.is_row]
-        self.devices = scan.devices(self.rows).dictionary_encode()
-        before = np.append(role.BANNER, self.roles[:-1])[: len(self.roles)]
-        same_table = self.is_row & (self.roles == before)
-        starts = ((self.roles <= before) & ~same_table) | (before == role.BANNER)
-        # Where headers were filtered out, a report starts when the first device comes again.
-        codes = self.devices.indices.to_numpy()
-        again = same_table[self.is_row] & (codes == codes[latest(~same_table[self.is_row])])
-        starts[self.is_row] |= again & ~scan.in_split_table(self.rows)
-        starts &= self.roles != role.BANNER
-        self.report_of_member = starts.cumsum() - 1
-        self.starts = self.members[starts]
-        self._after_previous = np.append(-1, self.members) + 1
-
-    def opening(self, index: int) -> int:
-        """The first of the lines that lead up to this banner or report: blanks, stamps, prompts."""
-        return int(self._after_previous[np.searchsorted(self.members, index)])
-
-    def stamp_lines(self, scan: Scan) -> Ints:
-        """The line with each report's stamp, or -1."""
-        stamps = latest(scan.roles == role.STAMP)[self.starts]
-        openings_ = self._after_previous[np.searchsorted(self.members, self.starts)]
-        return np.where(stamps >= openings_, stamps, -1)
-
-    def last_is_unfinished(self, scan: Scan) -> bool:
-        """A device that a report lacks counts as idle, so a report that was cut short must go."""
-        if len(self.starts) < 2 or self.members[-1] in scan.banners:
-            return False
-        if max(scan.banners, default=-1) > self.starts[-2]:
-            return False
-        previous, last = (self.report_of_member == len(self.starts) - back for back in (2, 1))
-        tables = [(self.roles[each].max() + 1) // 2 for each in (previous, last)]
-        following = scan.roles[self.members[-1] + 1 :]
-        if tables[1] < tables[0] or self.roles[-1] == role.CPU_HEADER:
-            return True
-        if len(following) and following[0] in (role.BLANK, role.CUT):
-            return bool(following[0] == role.CUT)
-        return bool(last.sum() < previous.sum())
+@dataclass(slots=True)
+class _Report:
+    line: int
+    stamp: str | None
+    opens: tuple[Capture, FirstReportSigns] | None
+    first_row: int
+    """Where its devices start among the waiting rows."""
+    rank: int = 0
+    """That of its last line so far."""
+    cpu: tuple[str, Layout] = ("", NO_FIELDS)
 
 
-class _Host:
-    """Reads one host's lines. The last reports of a block wait for the next, to be read whole."""
+class _Disks(NamedTuple):
+    """One row per report and device."""
 
-    def __init__(self, name: str | None, ledger: Ledger) -> None:
-        self._name = name
-        self._ledger = ledger
-        self._held = NO_LINES
-        self._headers = Headers()
+    reports: Ints
+    lines: Ints
+    devices: pa.StringArray
+    printed: dict[str, Floats]
+
+
+class _Iostat:
+    """One host's lines. One damaged line moves no boundary between reports."""
+
+    def __init__(self, host: str | None, output: Captures) -> None:
+        self._host = host
+        self._output = output
+        output.tool = "iostat"
+        self._cpu_header: Header | None = None
+        self._header: Header | None = None
+        self._rank = _AFTER_ANY_RANK
+        self._last_line = 0
+        """The last banner, header or row."""
+        self._last_blank = 0
+        self._first_device = ""
         self._devices: set[str] = set()
-        self._begun: dict[int, Capture] = {}
+        self._listed_under: Header | None = None
+        """`_devices` has those of the current lines that fit this header."""
+        self._stamp: _Other | None = None
+        self._remark: _Other | None = None
+        self._opening: tuple[Capture, FirstReportSigns] | None = None
+        self._signs = FirstReportSigns()
+        self._is_loop = False
+        self._is_cut = False
         self._capture: Capture | None = None
+        self._reports: list[_Report] = []
+        self._row_lines: list[int] = []
+        self._rows: list[tuple[str, Layout, Header]] = []
 
-    def read(self, more: Lines, last: bool) -> _Samples | None:
-        lines = self._held.then(more)
-        if lines.unterminated and not lines.text(-1).strip():
-            # This is the start of a line, and not the blank one that ends a table.
-            lines = lines.take(slice(-1))
-        if not len(lines.numbers):
-            return None
-        scan = Scan(lines, self._headers, self._devices)
-        outline = _Outline(scan)
-        if any(sysstat_columns.merges_writes(each.columns) for each in scan.headers):
-            self._ledger.source.note(sysstat_columns.MERGED_WRITES_NOTE)
-        captures = self._captures(lines, scan, outline)
-        end = self._end(lines, scan, outline) if last else _pause(scan, outline)
-        self._held = lines.take(np.arange(end, end if last else len(lines.numbers)))
-        self._headers = scan.headers_before(end, self._headers)
-        starts = outline.starts[outline.starts < end]
-        stamp_lines = outline.stamp_lines(scan)[: len(starts)]
-        stray = (scan.roles == role.FOREIGN) | (scan.roles == role.STAMP)
-        stray[stamp_lines[stamp_lines >= 0]] = False
-        for index in scan.banners:
-            if index and scan.roles[index - 1] == role.STAMP:
-                captures[index].started, stray[index - 1] = lines.text(index - 1).strip(), False
-        self._ledger.tally.wrapped(lines.numbers[:end][scan.wrapped[:end]])
-        self._ledger.tally.foreign(lines.numbers[:end][stray[:end]])
-        self._ledger.tally.damaged(lines.numbers[:end][scan.broken[:end]])
-        captures = {index: each for index, each in captures.items() if index < end}
-        self._capture = next(reversed(captures.values()), None) or self._capture
-        if not len(starts):
-            return None
-        reports = _reports(lines, scan, outline, starts, stamp_lines)
-        report_of_row, columns, printed = _device_rows(lines, scan, outline, end)
-        spans = first_report.spans_of_reports(printed, report_of_row, len(starts))
-        if -1 in captures and captures[-1].excerpt:
-            captures = self._with_restarts(captures, starts, reports, spans)
-        bounds = [*np.searchsorted(starts, list(captures)).tolist(), len(starts)]
-        numbers = np.zeros(len(starts), np.int64)
-        for (index, capture), start, stop in zip(
-            captures.items(), bounds, bounds[1:], strict=False
+    def read(self, lines: Lines) -> None:
+        whole, last = pasted.whole_and_last(lines)
+        self._read_lines(whole)
+        if last and self._is_whole_row(last.texts[0], last.shapes[0]):
+            self._read_lines(last)
+        elif last:
+            self._is_cut = True
+            self._output.lose(Loss.CUT, last.numbers[0])
+        if len(self._rows) + len(self._reports) >= captures.MOST_WAITING:
+            self._hand_over(self._settled())
+
+    def close(self) -> None:
+        self._pass_over_others()
+        if self._last_is_unfinished():
+            self._output.lose(Loss.CUT, self._reports[-1].line)
+            self._hand_over(len(self._reports) - 1)
+        else:
+            self._hand_over(len(self._reports))
+
+    def _read_lines(self, lines: Lines) -> None:
+        self._listed_under = None
+        for line, text, shape, prefix in lines:
+            if not shape:
+                self._last_blank = line
+            elif layout := device_layout(self._header, shape):
+                self._take_row(line, text, layout, prefix)
+            elif header := header_of(text):
+                self._take_header(line, header, prefix)
+            elif not self._take_nameless_row(line, text, shape, prefix):
+                self._take_other(lines, line, text, shape, prefix)
+
+    def _advance(self, rank: int, line: int, prefix: str | None) -> None:
+        """Moves on to the next part of the report, or starts the next report."""
+        if rank <= self._rank:
+            if not (self._opening or self._reports or self._capture):
+                excerpt = Capture("iostat", line, self._host, excerpt=True, since_boot=False)
+                self._opening = excerpt, FirstReportSigns(self._command())
+            elif prefix and 0 < len(self._signs.stamps) < _REPORTS_JUDGED:
+                self._signs.stamps.append(prefix)
+            report = _Report(line, prefix, self._opening, len(self._rows))
+            if self._stamp and self._stamp.line > self._last_line:
+                report.line, report.stamp, _ = self._stamp
+                self._stamp = None
+            self._reports.append(report)
+            self._opening = None
+        self._rank = self._reports[-1].rank = rank
+        self._last_line = line
+        if self._stamp or self._remark:
+            self._pass_over_others()
+
+    def _take_header(self, line: int, header: Header, prefix: str | None) -> None:
+        self._advance(header.rank, line, prefix)
+        if header.rank == CPU_RANK:
+            self._cpu_header = header
+        elif header is not self._header:
+            self._header = header
+            if sysstat.merges_writes(header.columns):
+                self._output.source.note(sysstat.MERGED_WRITES_NOTE)
+
+    def _take_row(self, line: int, text: str, layout: Layout, prefix: str | None) -> None:
+        header = self._header
+        assert header is not None
+        # Where headers were filtered out, a report starts when the first device comes again.
+        if self._rank != header.rank + 1 or (
+            self._first_device in text
+            and self._first_device == header.device_in(text)
+            and not header.split
         ):
-            if not capture.count and stop > start:
-                evidence = _evidence(lines, scan, outline, index, starts[start:stop][:3])
-                first_report.judge(capture, spans[start:stop], evidence, self._ledger)
-            numbers[start:stop] = capture.add(reports.between(start, stop)) + np.arange(
-                stop - start
-            )
-        if not len(report_of_row):
+            self._advance(header.rank + 1, line, prefix)
+            self._first_device = header.device_in(text)
+        self._rows.append((text, layout, header))
+        self._row_lines.append(line)
+        self._last_line = line
+
+    def _take_nameless_row(self, line: int, text: str, shape: str, prefix: str | None) -> bool:
+        """The CPU's row, or a device's numbers, which sysstat 10's -h prints below its name."""
+        layout = cpu_layout(self._cpu_header, shape)
+        if not (layout and self._rank == CPU_RANK):
+            if below_name := self._below_name(text, shape):
+                self._remark = None
+                self._take_row(line, *below_name, prefix)
+                return True
+            # Headers may be filtered out, but the end of a wrapped row is only numbers too.
+            if not layout or (self._header and self._header.lacks_its_end):
+                return False
+            shares = re.findall(r"[0-9]+(?:\.[0-9]+)?", text.replace(",", "."))
+            if abs(sum(map(float, shares)) - 100) > _MOST_ROUNDING_PCT:
+                return False
+        self._advance(CPU_RANK + 1, line, prefix)
+        self._reports[-1].cpu = text, layout
+        return True
+
+    def _below_name(self, text: str, shape: str) -> tuple[str, Layout] | None:
+        name = self._remark
+        if not name or name.line < self._last_line or not self._header or self._header.name_last:
             return None
-        columns |= {"report": numbers[report_of_row]} | sysstat_columns.disk_values(printed)
-        capture_of_report = np.repeat(np.arange(len(captures)), np.diff(bounds))
-        return _Samples(list(captures.values()), capture_of_report[report_of_row], columns)
+        layout = device_layout(self._header, f"{name.shape} {shape}")
+        return (f"{name.text} {text}", layout) if layout and len(name.text.split()) == 1 else None
 
-    def _captures(self, lines: Lines, scan: Scan, outline: _Outline) -> dict[int, Capture]:
-        """The captures by the index at which they start; -1 for one that has no banner here."""
-        if not self._capture and len(outline.members) and outline.roles[0] != role.BANNER:
-            line = int(lines.numbers[outline.members[0]])
-            excerpt = Capture(line, self._name, excerpt=True, since_boot=False)
-            self._capture = self._ledger.begin(excerpt)
-        captures = {-1: self._capture} if self._capture else {}
-        for index, banner in scan.banners.items():
-            line = int(lines.numbers[index])
-            if line not in self._begun:
-                self._begun[line] = self._ledger.begin(Capture(line, self._name, banner))
-            captures[index] = self._begun[line]
-        return captures
+    def _take_other(
+        self, lines: Lines, line: int, text: str, shape: str, prefix: str | None
+    ) -> None:
+        header = self._header
+        if shape.isspace():
+            self._last_blank = line
+        elif clocks.is_stamp(text):
+            self._pass_over(self._stamp)
+            self._stamp = _Other(line, text, shape)
+        elif sysstat.is_banner(shape):
+            at = bisect_left(lines.numbers, line)
+            self._take_banner(lines[at : at + _LINES_JUDGED])
+        elif header and header.lacks_its_end and _ONLY_NUMBERS.fullmatch(shape):
+            self._output.lose(Loss.WRAPPED, line)
+        elif header and self._is_of_known_device(lines, header, text):
+            # It is kept without values, since a device that a report lacks counts as idle.
+            device = header.device_in(text)
+            self._take_row(line, device, NUMERALS.layout(device, []), prefix)
+            self._output.lose(Loss.DAMAGED, line)
+        elif _ROW_OF_NUMBERS.search(shape):
+            self._output.lose(Loss.DAMAGED, line)
+        else:
+            self._pass_over(self._remark)
+            self._remark = _Other(line, text, shape)
 
-    def _with_restarts(
-        self, captures: dict[int, Capture], starts: Ints, reports: Reports, spans: Floats
-    ) -> dict[int, Capture]:
-        """Without banners, a report's totals or its stamp show that iostat was started for it."""
-        count = (starts < min(captures.keys() - {-1}, default=starts[-1] + 1)).sum()
-        since_boot = first_report.since_boot(spans[:count], reports.stamps, self._ledger).tolist()
+    def _take_banner(self, lines: Lines) -> None:
+        """Takes the lines from the banner on."""
+        line, text, _, prefix = next(iter(lines))
+        capture = Capture("iostat", line, self._host, sysstat.banner_of(text))
+        above = max(self._last_line, self._last_blank, self._remark.line if self._remark else 0)
+        if self._stamp and self._stamp.line > above:
+            capture.started, self._stamp = self._stamp.text.strip(), None
+        stamps: list[str | None] = [prefix] if prefix else []
+        self._signs = FirstReportSigns(self._command(), _has_gap(lines), stamps)
+        self._opening = capture, self._signs
+        self._rank, self._last_line = _AFTER_ANY_RANK, line
+        self._pass_over_others()
+
+    def _command(self) -> pasted.Command:
+        return pasted.command_of(self._remark.text if self._remark else "", "iostat")
+
+    def _is_of_known_device(self, lines: Lines, header: Header, text: str) -> bool:
+        first_value = text.split(None, 2)[0 if header.name_last else 1 :]
+        if not first_value or not first_value[0][0].isdigit():
+            return False
+        if self._listed_under is not header:
+            self._listed_under = header
+            rows = (text for _, text, shape, _ in lines if device_layout(header, shape))
+            self._devices.update(map(header.device_in, rows))
+        return header.device_in(text) in self._devices
+
+    def _pass_over(self, other: _Other | None) -> None:
+        if other:
+            self._output.source.skip(1, other.line)
+
+    def _pass_over_others(self) -> None:
+        self._pass_over(self._stamp)
+        self._pass_over(self._remark)
+        self._stamp = self._remark = None
+
+    def _is_whole_row(self, text: str, shape: str) -> bool:
+        header = self._header
+        is_row = (
+            device_layout(header, shape)
+            or cpu_layout(self._cpu_header, shape)
+            or self._below_name(text, shape)
+        )
+        if not is_row or (header and header.name_last):
+            return False
+        return pasted.ends_whole(text, header.text if header else "")
+
+    def _last_is_unfinished(self) -> bool:
+        """A device that a report lacks counts as idle, so a report that was cut short must go."""
+        if len(self._reports) < 2 or self._opening or self._reports[-1].opens:
+            return False
+        previous, last = self._reports[-2:]
+        if last.rank // 2 < previous.rank // 2 or last.rank == CPU_RANK:
+            return True
+        if self._last_blank > self._last_line:
+            return False
+        rows = len(self._rows) - last.first_row
+        return self._is_cut or rows < last.first_row - previous.first_row
+
+    def _settled(self) -> int:
+        """How many reports need not wait. A capture's first ones are judged together."""
+        if len(self._rows) > _MOST_ROWS_HELD and len(self._reports) <= _REPORTS_JUDGED + 2:
+            self._rank = _AFTER_ANY_RANK
+            return len(self._reports)
+        end = max(len(self._reports) - 2, 0)
+        first_ones = range(max(end - _REPORTS_JUDGED + 1, 0), end)
+        return max((at for at in first_ones if self._reports[at].opens), default=end)
+
+    def _hand_over(self, count: int) -> None:
+        """Converts the first so many reports, and gives them to their captures."""
+        if not count:
+            return
+        waiting, self._reports = self._reports[:count], self._reports[count:]
+        end = self._reports[0].first_row if self._reports else len(self._rows)
+        sizes = np.diff([*(report.first_row for report in waiting), end])
+        disks = _disks(self._rows[:end], self._row_lines[:end], np.arange(count).repeat(sizes))
+        del self._rows[:end], self._row_lines[:end]
+        for report in self._reports:
+            report.first_row -= end
+        texts, layouts = zip(*(report.cpu for report in waiting), strict=True)
+        reports = Reports(
+            np.array([report.line for report in waiting]),
+            NUMERALS.columns(texts, layouts),
+            [report.stamp for report in waiting],
+        )
+        spans = sysstat.spans_s(disks.printed, disks.reports, count)
+        openings = {0: (self._capture, FirstReportSigns())} if self._capture else {}
+        openings |= {at: report.opens for at, report in enumerate(waiting) if report.opens}
+        if openings[0][0].excerpt:
+            before_banner = min(openings.keys() - {0}, default=count)
+            first = reports.between(0, before_banner)
+            openings |= self._starts_in_excerpt(openings[0][0], first, spans[:before_banner], disks)
+        starts = sorted(openings)
+        numbers = []
+        for start, stop in pairwise([*starts, count]):
+            self._capture, signs = openings[start]
+            if not self._capture.count:
+                sysstat.judge_first_report(self._capture, spans[start:stop], signs, self._output)
+            numbers.append(self._output.add(self._capture, reports.between(start, stop)))
+        if len(disks.lines):
+            columns = {
+                "report": np.concatenate(numbers)[disks.reports],
+                "line": disks.lines,
+                "device": disks.devices,
+                **sysstat.disk_values(disks.printed),
+            }
+            counts = np.diff(disks.reports.searchsorted([*starts, count])).tolist()
+            self._output.add_disks(DiskRows([openings[at][0] for at in starts], counts, columns))
+
+    def _starts_in_excerpt(
+        self, excerpt: Capture, reports: Reports, spans: Floats, disks: _Disks
+    ) -> dict[int, tuple[Capture, FirstReportSigns]]:
+        """Without banners, the reports themselves may show that iostat was started for each."""
+        every = range(len(spans))
+        since_boot = set(sysstat.longer_than_interval(spans, reports.stamps, self._output))
+        if not excerpt.count and np.isnan(spans).all() and _hardly_differ(reports, disks):
+            self._is_loop = True
+            self._output.lose(Loss.SINCE_BOOT, excerpt.line)
+        if self._is_loop:
+            since_boot = set(every)
         # OSWatcher keeps the last report of each start, which is not all the time between two.
-        sampled = _all_start_with(reports.stamps, OSWATCHER)
+        sampled = all(stamp and stamp.startswith(OSWATCHER) for stamp in reports.stamps)
         found = {}
-        for at in range(count) if sampled else since_boot:
-            capture = captures[-1]
-            if at or capture.count:
-                capture = Capture(int(reports.lines[at]), self._name, excerpt=True)
-                found[int(starts[at])] = self._ledger.begin(capture)
-            capture.since_boot = not sampled or at in since_boot
+        for at in every if sampled else since_boot:
+            capture = excerpt
+            if at or excerpt.count:
+                capture = Capture("iostat", int(reports.lines[at]), self._host, excerpt=True)
+                found[at] = capture, FirstReportSigns()
+            capture.since_boot = at in since_boot
             capture.interval_s = 1 if sampled else None
-        captures = dict(sorted((captures | found).items()))
-        self._capture = captures[max(captures)]
-        return captures
-
-    def _end(self, lines: Lines, scan: Scan, outline: _Outline) -> int:
-        if outline.last_is_unfinished(scan):
-            self._ledger.tally.cut(lines.numbers[outline.starts[-1]])
-            return outline.opening(outline.starts[-1])
-        if scan.roles[-1] == role.CUT:
-            self._ledger.tally.cut(lines.numbers[-1])
-        return len(scan.roles)
+        return found
 
 
-def _all_start_with(texts: pa.StringArray | None, start: str) -> bool:
-    return bool(texts and pc.all(pc.starts_with(texts, start), skip_nulls=False).as_py())
-
-
-def _pause(scan: Scan, outline: _Outline) -> int:
-    """Where to stop until more lines come. A capture's first reports are judged together."""
-    banner = max(scan.banners, default=-1)
-    if (outline.starts > banner).sum() > 4:
-        end = outline.opening(outline.starts[-2])
-    else:
-        end = outline.opening(banner) if banner >= 0 else 0
-    return end if len(scan.roles) - end <= _MOST_LINES_HELD else len(scan.roles)
-
-
-def _reports(lines: Lines, scan: Scan, outline: _Outline, starts: Ints, stamped: Ints) -> Reports:
-    with_cpu = (outline.roles == role.CPU_ROW) & (outline.report_of_member < len(starts))
-    values = {}
-    for quantity, column in scan.cpu.items():
-        values[quantity] = np.full(len(starts), np.nan)
-        values[quantity][outline.report_of_member[with_cpu]] = column[outline.members[with_cpu]]
-    stamps = None if lines.stamps is None else lines.stamps.take(starts)
-    if (stamped >= 0).any():
-        stamps = lines.texts.take(pa.array(stamped, mask=stamped < 0))
-    return Reports(lines.numbers[np.where(stamped >= 0, stamped, starts)], values, stamps)
-
-
-def _device_rows(
-    lines: Lines, scan: Scan, outline: _Outline, end: int
-) -> tuple[Ints, dict[str, Any], dict[str, Floats]]:
-    """One row per report and device, joined from the tables over which it may be spread."""
-    rows = outline.rows[outline.rows < end]
-    reports = outline.report_of_member[outline.is_row][: len(rows)]
-    devices = outline.devices[: len(rows)]
-    printed = {quantity: column[rows] for quantity, column in scan.disk.items()}
-    keys = reports * len(devices.dictionary) + devices.indices.to_numpy()
-    kept: Ints | slice = slice(None)
+def _disks(rows: list[tuple[str, Layout, Header]], lines: list[int], reports: Ints) -> _Disks:
+    # Idle devices repeat their rows, which are converted only once.
+    distinct, codes = coded(rows)
+    values = NUMERALS.columns([row[0] for row in distinct], [row[1] for row in distinct])
+    names, device_codes = coded([header.device_in(text) for text, _, header in distinct])
+    printed = {name: column[codes] for name, column in values.items()}
+    devices, numbers = device_codes[codes], np.array(lines, np.int64)
+    keys = reports * len(names) + devices
     if (np.diff(keys) <= 0).any():
+        # -h spreads a device over four tables, whose rows are joined.
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         kept = np.sort(firsts)
-        for quantity, column in printed.items():
-            printed[quantity] = _first_known(column, groups, ~np.isnan(column))[groups[kept]]
-        devices = devices.take(kept)
-    return reports[kept], {"line": lines.numbers[rows[kept]], "device": devices}, printed
+        printed = {name: _first_known(each, groups)[groups[kept]] for name, each in printed.items()}
+        reports, numbers, devices = reports[kept], numbers[kept], devices[kept]
+    return _Disks(reports, numbers, pa.array(names, pa.string()).take(array_of(devices)), printed)
 
 
-def _first_known(values: Floats, groups: Ints, known: Bools) -> Floats:
+def _first_known(values: Floats, groups: Ints) -> Floats:
+    known = ~np.isnan(values)
     merged = np.full(groups.max() + 1, np.nan)
     merged[groups[known][::-1]] = values[known][::-1]
     return merged
 
 
-def _evidence(
-    lines: Lines, scan: Scan, outline: _Outline, banner: int, starts: Ints
-) -> first_report.Evidence:
-    first = banner if banner >= 0 else int(starts[0])
-    above = [at for at in range(outline.opening(first), first) if scan.roles[at] == role.FOREIGN]
-    command = openings.command_of(lines.text(above[-1]) if above else "", "iostat")
-    if banner < 0:
-        return first_report.Evidence(command)
-    stamps = None if lines.stamps is None else lines.stamps.take(np.append(banner, starts))
-    return first_report.Evidence(command, _has_gap(lines, scan, banner, int(starts[-1])), stamps)
-
-
-def _has_gap(lines: Lines, scan: Scan, banner: int, end: int) -> bool:
+def _has_gap(lines: Lines) -> bool:
     """Whether sysstat 12 printed an omitted report's blank line, and pasting did not add it."""
-    marks = {role.BLANK: "_", role.CPU_ROW: "c"}
-    outline = "".join(marks.get(each, ".") for each in scan.roles[banner : end + 5].tolist())
-    old = any("Device:" in header.text for header in scan.headers)
-    doubled = bool(scan.disk) and ("___" in outline or "c__" in outline)
-    return outline.startswith(".__.") and "\t" in lines.text(banner) and not (old or doubled)
+    blank = [not shape.strip() for shape in lines.shapes]
+    if blank[:4] != [False, True, True, False] or "\t" not in lines.texts[0]:
+        return False
+    text = "\n".join(shape.strip() for shape in lines.shapes)
+    is_doubled = "Device" in text and bool(re.search(r"\n{4}|%idle\n+.+\n{3}", text))
+    return not is_doubled and "Device:" not in text
+
+
+def _hardly_differ(reports: Reports, disks: _Disks) -> bool:
+    """Whether these are means since boot, which only creep, and seldom are whole requests."""
+    count = len(reports.lines)
+    rates = [each for name, each in disks.printed.items() if name in _REQUEST_RATES]
+    if count < _LEAST_CREEPING or not rates:
+        return False
+    # A volume at its limit of requests is as steady.
+    if (disks.printed.get("util_pct", np.zeros(0)) >= _SATURATED_PCT).any():
+        return False
+    requests = np.bincount(disks.reports, np.nansum(rates, axis=0), count).astype(float)
+    requests = requests[:count].round(2)
+    if np.mean(requests % 1 > 0) <= 0.5:
+        return False
+    return _creeps(requests, min(0.5, _CREEP * requests.max())) and all(
+        _creeps(share, _SHARE_ROUNDING_PCT) for share in reports.values.values()
+    )
+
+
+def _creeps(values: Floats, noise: float) -> bool:
+    """Whether the values stand still, or move a little at a time in one direction."""
+    steps = np.diff(values)
+    moves = steps[np.abs(steps) > noise]
+    if not len(moves):
+        return True
+    is_slow = np.abs(moves).max() <= max(_CREEP * np.nanmax(values), 0.5)
+    return bool(len(values) >= _LEAST_MOVING and is_slow and np.ptp(np.sign(moves)) == 0)
+
+
+FORMATS = (
+    Format(
+        "iostat",
+        lambda head: sysstat_json.holds(head, "avg-cpu", "disk"),
+        partial(sysstat_json.read, "iostat"),
+    ),
+    LogFormat(
+        "iostat",
+        recognises=lambda head: head.holds((b"Device", b"%user"), HEADERS),
+        anchor=f"{sysstat.BANNER}|{HEADERS}",
+        prints=iostat_header.prints,
+        output=Captures,
+        host_reader=_Iostat,
+        has_banner=True,
+    ),
+)

@@ -1,139 +1,144 @@
 """mpstat's text. The `all` rows are kept; those of single CPUs and of interrupts are not."""
 
 import re
-from collections.abc import Iterator
-
-import numpy as np
-import pyarrow.compute as pc
+from functools import lru_cache, partial
+from typing import Literal
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import clocks
-from benchbook.readers.buffers import Bools, Ints, mask_of
-from benchbook.readers.collectors import openings, rowwise, sysstat_columns
-from benchbook.readers.collectors.feed import may_be_cut
-from benchbook.readers.collectors.fields import Fields, ends_whole, latest, matching
-from benchbook.readers.collectors.ledger import Capture, Ledger, Reports
-from benchbook.readers.numbered import Lines
-from benchbook.readers.source import Rows, Source
+from benchbook.readers.collectors import pasted, sysstat, sysstat_json
+from benchbook.readers.collectors.captures import Capture, Captures, Reports
+from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.tables import TABLES
+from benchbook.readers.collectors.words import NUMERALS, words_of
+from benchbook.readers.logs import LogFormat
+from benchbook.readers.scanner import SHAPES_CACHED, Layout, Lines
+from benchbook.readers.source import Format
 
+__all__ = ["FORMATS", "TABLES"]
+
+_CPU_HEADER = r"(?:CPU(?: +CORE +SOCK +NODE)?|NODE) +%(?:usr|user) +%nice +%sys\b"
+_ANCHOR = rf"{sysstat.BANNER}|(?:\d\S*|TIME) +(?:[^\s\d]+ +)?{_CPU_HEADER}"
+# sar -A has further tables with the word `all` in them.
+_ANY_HEADER = re.compile(r"\s(?:CPU|NODE|INTR) +(?:%|\S+/s|CORE|MHz|all|CPU\d)")
+_ANY_ROW = re.compile(r"\s*\S+ (?:[^\s0]+ )?(?:all|0)(?: 0)*(?: 0[.,]0)+\s*$")
 # With -T, the `all` row leaves these blank.
 _TOPOLOGY = ("CORE", "SOCK", "NODE")
-HEADER = r"(?:CPU(?: +CORE +SOCK +NODE)?|NODE) +%(?:usr|user) +%nice +%sys\b"
-_ANCHOR = rf"{openings.BANNER}|(?:\d\S*|TIME) +(?:[^\s\d]+ +)?{HEADER}"
-# sar -A has further tables with the word `all` in them.
-_ANY_HEADER = r"\s(?:CPU|NODE|INTR) +(?:%|\S+/s|CORE|MHz|all|CPU\d)"
+_COLUMNS = sysstat.CPU_COLUMNS | {"intr/s": "interrupts_s"}
 
 
-def read(source: Source) -> Iterator[Rows]:
-    ledger = Ledger(source, "mpstat")
-    tools: list[_Mpstat] = []
+class _Mpstat(SeriesReader):
+    tool = "mpstat"
 
-    def tool_for_host() -> _Mpstat:
-        tools.append(_Mpstat())
-        return tools[-1]
+    def __init__(self, host: str | None, output: Captures) -> None:
+        super().__init__(host, output)
+        self._columns: tuple[str, ...] | None = None
+        """Of the table that is being read; empty for one that is not kept."""
+        self._has_cpu_table = False
+        self._has_other_rows = False
+        self._header_time = ""
+        self._since_boot_lines: set[int] = set()
 
-    try:
-        yield from rowwise.read(ledger, _ANCHOR, tool_for_host)
-    except BenchbookError as error:
-        if error.line is None and any(tool.has_other_rows for tool in tools):
+    def read_lines(self, lines: Lines) -> None:
+        rows: list[Row] = []
+        for line, text, shape, _ in lines:
+            meaning = _meaning_of(self._columns, shape)
+            if meaning == "other row":
+                self._has_other_rows = True
+            elif isinstance(meaning, Layout):
+                time = " ".join(text.partition("all")[0].split())
+                if clocks.is_stamp(time):
+                    rows.append((line, text, meaning, time))
+                else:
+                    self.marks.append(Mark(line, Kind.DAMAGED))
+                # Without an interval, the only report is since boot, at its header's own time.
+                if time == self._header_time:
+                    self._since_boot_lines.add(line)
+            elif isinstance(meaning, Kind):
+                self.marks.append(Mark(line, meaning))
+            elif meaning == "header":
+                self._take_header(text)
+            elif meaning == "banner":
+                self.openings.append(Capture(self.tool, line, self.host, sysstat.banner_of(text)))
+        self.add_rows(rows, NUMERALS)
+
+    def _take_header(self, text: str) -> None:
+        found = _ANY_HEADER.search(text)
+        start = found.start() if found else 0
+        self._header_time, names = " ".join(text[:start].split()), text[start:].split()
+        self._has_cpu_table |= names[0] == "CPU" and "%idle" in names
+        # The nodes' `all` row repeats that of the CPUs.
+        is_kept = re.match(_CPU_HEADER, " ".join(names)) and (
+            names[0] == "CPU" or not self._has_cpu_table
+        )
+        self._columns = tuple(name for name in names[1:] if is_kept and name not in _TOPOLOGY)
+
+    def is_whole_row(self, text: str, shape: str) -> bool:
+        return pasted.ends_whole(text, "") and not isinstance(
+            _meaning_of(self._columns, shape), Kind
+        )
+
+    def finish(self, capture: Capture, reports: Reports) -> Reports:
+        if not capture.count:
+            first = [line in self._since_boot_lines for line in reports.lines[:2].tolist()]
+            capture.since_boot = first[0]
+            if first == [True, True]:
+                raise BenchbookError(
+                    "this mpstat output holds only averages since boot",
+                    "Start mpstat once, with an interval: mpstat 1.",
+                    line=int(reports.lines[0]),
+                )
+        return reports
+
+    def close(self) -> None:
+        if self._has_other_rows and not self.has_rows:
             raise BenchbookError(
                 "this mpstat output has no whole `all` row",
                 "Run mpstat without -P, or with -P ALL.",
-            ) from error
-        raise
-
-
-class _Mpstat:
-    rows_per_header: int | None = None
-
-    def __init__(self) -> None:
-        self.has_other_rows = False
-        self._columns = ""
-        self._has_cpu_table = False
-        self._headers: list[Lines] = []
-
-    def scan(self, lines: Lines) -> rowwise.Scan:
-        fields = Fields(lines.texts)
-        roles = np.where(fields.counts == 0, rowwise.IGNORED, rowwise.FOREIGN)
-        scan = rowwise.Scan(roles, np.ones(len(roles)))
-        if may_be_cut(lines) and not ends_whole(lines.text(-1), ""):
-            roles[-1] = rowwise.CUT
-        for index in matching(lines.texts, roles == rowwise.FOREIGN, openings.BANNER):
-            if banner := openings.banner_of(lines.text(index)):
-                roles[index] = rowwise.IGNORED
-                scan.openings.append(Capture(int(lines.numbers[index]), banner=banner))
-        headers = matching(lines.texts, roles == rowwise.FOREIGN, _ANY_HEADER)
-        roles[headers] = rowwise.IGNORED
-        if len(headers):
-            self._headers.append(Lines(lines.texts.take(headers), lines.numbers[headers]))
-        for columns, under in self._tables(lines, headers):
-            under &= roles == rowwise.FOREIGN
-            is_cpu = re.match(HEADER, columns) and (columns[0] == "C" or not self._has_cpu_table)
-            if is_cpu:
-                names = [name for name in columns.split()[1:] if name not in _TOPOLOGY]
-                scan.rows.append(_rows(lines, fields, names, under, roles))
-                still = under & (roles == rowwise.FOREIGN)
-                roles[matching(lines.texts, still, r"\d.*\sall\s")] = rowwise.DAMAGED
-            numeric = fields.starts_with_number(-1) & (fields.counts > 2)
-            others = under & numeric & (roles == rowwise.FOREIGN)
-            self.has_other_rows |= bool(others.any())
-            roles[others] = rowwise.IGNORED
-        if may_be_cut(lines) and roles[-1] == rowwise.DAMAGED:
-            roles[-1] = rowwise.CUT
-        return scan
-
-    def _tables(self, lines: Lines, headers: Ints) -> Iterator[tuple[str, Bools]]:
-        """Each distinct header, without its time, and the lines under it."""
-        timeless = pc.replace_substring_regex(
-            lines.texts.take(headers), r"^.*?\s(CPU|NODE|INTR)", r"\1"
-        )
-        encoded = timeless.dictionary_encode()
-        names = [*encoded.dictionary.to_pylist(), self._columns]
-        self._has_cpu_table |= any(name.startswith("CPU") and "%idle" in name for name in names)
-        codes = np.full(len(lines.numbers) + 1, len(names) - 1)
-        codes[headers] = encoded.indices.to_numpy()
-        in_force = codes[latest(codes[:-1] < len(names) - 1)]
-        self._columns = names[in_force[-1]]
-        for code, name in enumerate(names):
-            if name:
-                yield name, in_force == code
-
-    def finish(self, capture: Capture, reports: Reports) -> Reports:
-        capture.since_boot = self._is_since_boot(reports, 0)
-        if capture.since_boot and len(reports.lines) > 1 and self._is_since_boot(reports, 1):
-            raise BenchbookError(
-                "this mpstat output holds only averages since boot",
-                "Start mpstat once, with an interval: mpstat 1.",
-                line=int(reports.lines[0]),
             )
-        return reports
-
-    def _is_since_boot(self, reports: Reports, at: int) -> bool:
-        """Without an interval mpstat prints one report, since boot, at its header's own time."""
-        line = reports.lines[at]
-        headers = next((each for each in reversed(self._headers) if each.numbers[0] < line), None)
-        if headers is None or not reports.stamps:
-            return False
-        header = headers.text(int(np.searchsorted(headers.numbers, line)) - 1)
-        return bool(
-            " ".join(re.split(_ANY_HEADER, header)[0].split()) == reports.stamps[at].as_py()
-        )
+        super().close()
 
 
-def _rows(lines: Lines, fields: Fields, columns: list[str], under: Bools, roles: Ints) -> Reports:
-    rows = np.flatnonzero(under & (fields.counts > len(columns) + 1))
-    before = fields.counts[rows] - len(columns) - 1
-    for_all = mask_of(pc.equal(fields.texts(fields.first[rows] + before), "all"))
-    rows, before = rows[for_all], before[for_all]
-    times = fields.joined(fields.first[rows], before)
-    timed = clocks.are_stamps(times)
-    averages = ~timed & (before == 1) & ~fields.starts_with_number(0)[rows]
-    roles[rows[averages]] = rowwise.IGNORED
-    numbers = fields.numbers(fields.first[rows] + before + 1 + np.arange(len(columns))[:, None])
-    good = numbers.readable.all(axis=0) & timed
-    roles[rows[good]] = rowwise.ROW
-    printed = dict(zip(columns, numbers.where(good).values, strict=True))
-    values = sysstat_columns.cpu_values(printed.items())
-    if "intr/s" in printed:
-        values["interrupts_s"] = printed["intr/s"]
-    return Reports(lines.numbers[rows[good]], values, times.take(np.flatnonzero(good)))
+@lru_cache(maxsize=SHAPES_CACHED)
+def _meaning_of(
+    columns: tuple[str, ...] | None, shape: str
+) -> Layout | Kind | Literal["blank", "banner", "header", "other row"]:
+    words = words_of(shape)
+    if not words:
+        return "blank"
+    if sysstat.is_banner(shape):
+        return "banner"
+    if _ANY_HEADER.search(shape):
+        return "header"
+    if columns and len(words) > len(columns) + 1:
+        *time, name = words[: -len(columns)]
+        values = words[-len(columns) :]
+        if name.text == "all" and len(time) == 1 and "0" not in time[0].text:
+            return "other row"  # the average
+        if name.text == "all" and all(word.is_value for word in values):
+            quantities = (_COLUMNS.get(column.lstrip("%")) for column in columns)
+            pairs = zip(quantities, values, strict=True)
+            fields = [each for quantity, word in pairs if quantity for each in word.field(quantity)]
+            return NUMERALS.layout(shape, fields)
+    if columns and re.search(r"\d.*\sall\s", shape[: pasted.LONGEST_LINE]):
+        return Kind.DAMAGED
+    is_row = columns is not None and len(words) > 2 and words[-1].text[0] == "0"
+    return "other row" if is_row else Kind.FOREIGN
+
+
+FORMATS = (
+    Format(
+        "mpstat",
+        lambda head: sysstat_json.holds(head, "cpu-load", "node-load"),
+        partial(sysstat_json.read, "mpstat"),
+    ),
+    LogFormat(
+        "mpstat",
+        recognises=lambda head: head.holds((b"%nice",), _CPU_HEADER),
+        anchor=_ANCHOR,
+        prints=lambda shape: bool(_ANY_HEADER.search(shape) or _ANY_ROW.match(shape)),
+        output=Captures,
+        host_reader=_Mpstat,
+        has_banner=True,
+    ),
+)

@@ -1,6 +1,5 @@
 """iostat's and mpstat's JSON. It is read report by report, as a killed tool leaves it open."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -8,17 +7,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import lines
 from benchbook.readers.buffers import Floats
-from benchbook.readers.collectors import first_report, sysstat_columns
-from benchbook.readers.collectors.ledger import Capture, Ledger, Reports
-from benchbook.readers.collectors.openings import Banner
-from benchbook.readers.collectors.tables import DISK_SAMPLES
-from benchbook.readers.source import Rows, Source
+from benchbook.readers.collectors import sysstat
+from benchbook.readers.collectors.captures import Banner, Capture, Captures, DiskRows, Loss, Reports
+from benchbook.readers.scanner import added_up
+from benchbook.readers.source import Head, Rows, Source
 
 _START = re.compile(
     r'\{\s*"(?:(?P<host>nodename|sysname|date)|timestamp|avg-cpu|disk|cpu-load|node-load'
@@ -40,19 +36,19 @@ class _Piece(NamedTuple):
     is_last: bool
 
 
-def read_iostat(source: Source) -> Iterator[Rows]:
-    return _Reader(source, "iostat").read()
+def holds(head: Head, *tables: str) -> bool:
+    named = rf'"(?:{"|".join(tables)})"\s*:'
+    return head.holds((b'"sysstat"',), r'"statistics"\s*:', r'"date"\s*:', named)
 
 
-def read_mpstat(source: Source) -> Iterator[Rows]:
-    return _Reader(source, "mpstat").read()
+def read(tool: str, source: Source) -> Iterator[Rows]:
+    return _Reader(tool, source).read()
 
 
 def _pieces(source: Source) -> Iterator[_Piece]:
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")
     text, line, kind = "", 1, None
-    for chunk in lines.utf8_chunks(source):
-        text += decoder.decode(chunk)
+    for chunk in lines.text_chunks(source):
+        text += chunk
         done = 0
         for start in _START.finditer(text, 0 if kind is None else 1):
             if kind is not None:
@@ -72,9 +68,9 @@ def _pieces(source: Source) -> Iterator[_Piece]:
 
 
 class _Reader:
-    def __init__(self, source: Source, tool: str) -> None:
-        self._ledger = Ledger(source, tool)
-        self._is_iostat = tool == "iostat"
+    def __init__(self, tool: str, source: Source) -> None:
+        self._output = Captures(source)
+        self._tool = self._output.tool = tool
         self._capture: Capture | None = None
         self._gap = False
         self._lines: list[int] = []
@@ -82,7 +78,7 @@ class _Reader:
 
     def read(self) -> Iterator[Rows]:
         size = 0
-        for piece in _pieces(self._ledger.source):
+        for piece in _pieces(self._output.source):
             if piece.is_host or (size > lines.BLOCK_BYTES and len(self._reports) > 2):
                 yield from self._flush()
                 size = 0
@@ -92,7 +88,7 @@ class _Reader:
                 self._add(piece)
                 size += len(piece.text)
         yield from self._flush()
-        yield from self._ledger.close()
+        yield from self._output.close()
 
     def _open(self, piece: _Piece) -> None:
         facts = dict(_HOST_FACT.findall(piece.text[:2000]))
@@ -104,8 +100,8 @@ class _Reader:
             cpus=int(cpus) if re.fullmatch("[0-9]{1,6}", cpus) else None,
             date=facts.get("date"),
         )
-        capture = Capture(piece.line, banner=banner, since_boot=self._is_iostat)
-        self._capture = self._ledger.begin(capture)
+        since_boot = self._tool == "iostat"
+        self._capture = Capture(self._tool, piece.line, banner=banner, since_boot=since_boot)
         after = piece.text.partition('"statistics"')[2].partition("[")[2]
         self._gap = after.strip() == "," or bool(re.fullmatch(r"(\r?\n){2}\t{4}", after))
         if '"' in after and after.strip()[0] != "]":
@@ -124,9 +120,9 @@ class _Reader:
 
     def _add_damaged(self, piece: _Piece, line: int) -> None:
         if piece.is_last or '"sysstat"' in piece.text:
-            self._ledger.tally.cut(line)
+            self._output.lose(Loss.CUT, line)
         else:
-            self._ledger.tally.damaged(np.array([line]))
+            self._output.lose(Loss.DAMAGED, line)
             self._lines.append(line)
             self._reports.append({})
 
@@ -135,33 +131,34 @@ class _Reader:
         self._reports, self._lines = [], []
         if not reports:
             return
-        capture = self._capture = self._capture or self._ledger.begin(
-            Capture(int(numbers[0]), excerpt=True, since_boot=False)
+        capture = self._capture = self._capture or Capture(
+            self._tool, int(numbers[0]), excerpt=True, since_boot=False
         )
         disks = [_records(report.get("disk"), "disk_device") for report in reports]
         report_of_row = np.repeat(np.arange(len(reports)), [len(each) for each in disks])
         rows = [row for each in disks for row in each]
         printed = self._disk_columns(rows)
-        if self._is_iostat and not capture.count:
-            spans = first_report.spans_of_reports(printed, report_of_row, len(reports))
-            first_report.judge(capture, spans, first_report.Evidence(gap=self._gap), self._ledger)
-        stamps = _texts([_stamp(report.get("timestamp")) for report in reports])
-        first = capture.add(Reports(numbers, _cpu_values(reports), stamps))
+        if self._tool == "iostat" and not capture.count:
+            spans = sysstat.spans_s(printed, report_of_row, len(reports))
+            signs = sysstat.FirstReportSigns(gap=self._gap)
+            sysstat.judge_first_report(capture, spans, signs, self._output)
+        stamps = [_stamp(report.get("timestamp")) for report in reports]
+        added = self._output.add(capture, Reports(numbers, _cpu_values(reports), stamps))
         if rows:
-            columns = {
-                "capture": np.full(len(rows), self._ledger.position(capture)),
-                "report": first + report_of_row,
+            columns: dict[str, Any] = {
+                "report": added[report_of_row],
                 "line": numbers[report_of_row],
-                "device": _texts([row["disk_device"] for row in rows]),
+                "device": [_valid(row["disk_device"]) for row in rows],
             }
-            values = sysstat_columns.disk_values(printed)
-            yield Rows(DISK_SAMPLES, DISK_SAMPLES.of_columns(columns | values))
+            columns |= sysstat.disk_values(printed)
+            self._output.add_disks(DiskRows([capture], [len(rows)], columns))
+        yield from self._output.ready()
 
     def _disk_columns(self, rows: list[dict[str, Any]]) -> dict[str, Floats]:
         names = rows[0].keys() | rows[-1].keys() if rows else set()
-        if sysstat_columns.merges_writes(names):
-            self._ledger.source.note(sysstat_columns.MERGED_WRITES_NOTE)
-        known = sysstat_columns.DISK_COLUMNS
+        if sysstat.merges_writes(names):
+            self._output.source.note(sysstat.MERGED_WRITES_NOTE)
+        known = sysstat.DISK_COLUMNS
         return {
             known[name][0]: _numbers(rows, name) * known[name][1]
             for name in sorted(names & known.keys())
@@ -190,19 +187,24 @@ def _numbers(records: list[dict[str, Any]], name: str) -> Floats:
 
 
 def _stamp(value: Any) -> str | None:
-    return f"{value:.0f}" if type(value) is float else value if isinstance(value, str) else None
+    return (
+        f"{value:.0f}"
+        if type(value) is float
+        else _valid(value)
+        if isinstance(value, str)
+        else None
+    )
 
 
-def _texts(values: list[str | None]) -> pa.StringArray:
-    # JSON can spell half a surrogate pair, which is no UTF-8.
-    encoded = [each and each.encode(errors="replace") for each in values]
-    return pc.cast(pa.array(encoded, pa.binary()), pa.string())
+def _valid(text: str) -> str:
+    """JSON can spell half a surrogate pair, which is no UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def _cpu_values(reports: list[dict[str, Any]]) -> dict[str, Floats]:
     totals = [_cpu_total(report) for report in reports]
-    names = max(totals, key=len).keys() & sysstat_columns.CPU_COLUMNS.keys()
-    return sysstat_columns.cpu_values((name, _numbers(totals, name)) for name in sorted(names))
+    names = max(totals, key=len).keys() & sysstat.CPU_COLUMNS.keys()
+    return added_up((sysstat.CPU_COLUMNS[name], _numbers(totals, name)) for name in sorted(names))
 
 
 def _cpu_total(report: dict[str, Any]) -> dict[str, Any]:

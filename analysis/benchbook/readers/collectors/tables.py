@@ -47,11 +47,11 @@ REPORTS = Table(
         Column("writes_s", "DOUBLE", "Write requests per second on all disks (dstat)"),
         Column("context_switches_s", "DOUBLE", "Context switches per second"),
         Column("interrupts_s", "DOUBLE", "Interrupts per second"),
-        Column("swap_in_kib_s", "DOUBLE", "KiB swapped in per second; vmstat -S rescales it"),
-        Column("swap_out_kib_s", "DOUBLE", "KiB swapped out per second; vmstat -S rescales it"),
+        Column("swap_in_kib_s", "DOUBLE", "KiB swapped in per second"),
+        Column("swap_out_kib_s", "DOUBLE", "KiB swapped out per second"),
         Column("running", "DOUBLE", "Runnable processes"),
         Column("blocked", "DOUBLE", "Processes waiting for I/O"),
-        Column("free_kib", "DOUBLE", "Free memory; vmstat -S rescales it"),
+        Column("free_kib", "DOUBLE", "Free memory"),
     ),
 )
 

@@ -1,29 +1,29 @@
 """vmstat's usual table, from procps, in any width, with or without -a and -t."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from benchbook.readers import clocks
-from benchbook.readers.buffers import Bools, Floats, Ints
-from benchbook.readers.collectors import openings, rowwise
-from benchbook.readers.collectors.feed import may_be_cut
-from benchbook.readers.collectors.fields import Fields, ends_whole, latest, matching
-from benchbook.readers.collectors.ledger import Capture, Ledger, Reports
-from benchbook.readers.numbered import Lines
-from benchbook.readers.source import Rows, Source
+from benchbook.readers.collectors import pasted
+from benchbook.readers.collectors.captures import Capture, Captures, Reports
+from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.tables import TABLES
+from benchbook.readers.collectors.words import NUMERALS, words_of
+from benchbook.readers.logs import LogFormat
+from benchbook.readers.scanner import SHAPES_CACHED, Layout, Lines
 
-HEADER = r"r\s+b\s+(?:\S+\s+){3,6}si\s+so\s+bi\s+bo\s+in\s+cs\s+us\s+sy\s+(?:wa\s+)?id"
+__all__ = ["FORMATS", "TABLES"]
+
+_HEADER = r"r\s+b\s+(?:\S+\s+){3,6}si\s+so\s+bi\s+bo\s+in\s+cs\s+us\s+sy\s+(?:wa\s+)?id"
 _GROUPS = r"-*[^\s-]+-* +-{3,}[^\s-]+-{3,} +-+[^\s-]+-+ +-+[^\s-]+-+ +-*[^\s-]+-* +-+[^\s-]+-"
 # Rows count as well, since awk is often told to stamp only those.
-_ANCHOR = rf"{HEADER}|{_GROUPS}|\d{{1,5}}(?:\s+\d+){{14}}"
-_ROW_OF_NUMBERS = r"(?:^|\s)\d+\s+\d+\s+\d+(?:\s|$)"
+_ANCHOR = rf"{_HEADER}|{_GROUPS}|\d{{1,5}}(?:\s+\d+){{14}}"
+_ANY_GROUPS = re.compile("---.*--- .*--|^ *procs +memory +swap")
+_SOME_NUMBERS = re.compile(r"(?:^|\s)\d+\s+\d+\s+\d+(?:\s|$)")
+_MOST_STAMP_WORDS = 6
 _COLUMNS = {
     "r": "running",
     "b": "blocked",
@@ -41,158 +41,189 @@ _COLUMNS = {
     "st": "cpu_steal_pct",
     "gu": "cpu_user_pct",
 }
-_ROWS_PER_HEADER = 21
-_UNIT = re.compile(r" (?:-[A-Za-z]*S|--unit=?) *([kKmM])\b")
+
+_UNIT_OPTION = re.compile(r" (?:-[A-Za-z]*S|--unit=?) *([kKmM])\b")
 _KIB_PER_UNIT = {"k": 1000 / 1024, "K": 1.0, "m": 10**6 / 1024, "M": 1024.0}
 _IN_UNITS = ("free_kib", "swap_in_kib_s", "swap_out_kib_s")
+_PAGE_KIB = 4
+_MEMORY_SAMPLES = 30
+_MOST_MIB = 2**21
 
 
-class _Header(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Header:
     text: str
     columns: tuple[str, ...]
-    stamp_fields: int
-    """How many fields of a stamp follow the numbers; 0 if the header announces none."""
+    stamp_words: int
+    """How many words of a stamp follow the numbers; 0 if the header announces none."""
     utc: bool
 
 
-def read(source: Source) -> Iterator[Rows]:
-    ledger = Ledger(source, "vmstat")
-    return rowwise.read(ledger, _ANCHOR, lambda: _Vmstat(ledger))
+class _Vmstat(SeriesReader):
+    tool = "vmstat"
+    rows_per_header = 21
 
-
-@lru_cache(maxsize=64)
-def _header_of(line: str) -> _Header:
-    found = re.search(HEADER, line)
-    words = line[found.start() if found else 0 :].split()
-    end = words.index("id") + 1 if "id" in words else len(words)
-    while end < len(words) and words[end] in _COLUMNS:
-        end += 1
-    columns, rest = words[:end], words[end:]
-    if "free" not in columns and "si" in columns:
-        # The names of the four memory columns may be translated.
-        columns[columns.index("si") - 3] = "free"
-    utc = rest in (["UTC"], ["GMT"], ["+00"])
-    return _Header(line, tuple(columns), 2 if len(rest) == 1 else len(rest), utc)
-
-
-class _Vmstat:
-    rows_per_header: int | None = _ROWS_PER_HEADER
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, host: str | None, output: Captures) -> None:
+        super().__init__(host, output)
         self._header: _Header | None = None
-        self._kib_per_unit = {0: 1.0}
-        """From each pasted command line on, what its -S asks for."""
-        self._stamps: dict[int, str] = {}
-        """The lines that hold a time and nothing else."""
+        self._may_open = True
+        """Nothing like a row has come yet, so a header is the start of a capture."""
+        self._command = pasted.Command()
+        self._date = 0, ""
+        """The last line that held a time and nothing else."""
+        self._dates_above: dict[int, str] = {}
+        self._units: dict[int, str] = {}
+        """From the line of each pasted command on, what its -S asks for."""
+        self._memory: list[list[float]] = []
+        """Free memory, buffers and cache in the first rows."""
 
-    def scan(self, lines: Lines) -> rowwise.Scan:
-        fields = Fields(lines.texts)
-        numeric = fields.starts_with_number(0) & fields.starts_with_number(3)
-        roles = np.where(fields.counts == 0, rowwise.IGNORED, rowwise.FOREIGN)
-        scan = rowwise.Scan(roles, np.zeros(len(roles)))
-        wordy = (roles == rowwise.FOREIGN) & ~(numeric & fields.starts_with_number(-3))
-        roles[matching(lines.texts, wordy, "---.*--- .*--|^ *procs +memory +swap")] = (
-            rowwise.IGNORED
-        )
-        found = matching(lines.texts, wordy, HEADER)
-        if may_be_cut(lines):
-            found = found[found < len(roles) - 1]
-        roles[found] = rowwise.HEADER
-        headers = list(map(_header_of, lines.texts.take(found).to_pylist()))
-        if self._header is None:
-            self._open(lines, scan, numeric & (fields.counts > 12), found)
-        first = self._header or next(iter(headers), None)
-        self._read_remarks(lines, (roles == rowwise.FOREIGN) & ~numeric, roles)
-        if first is None:
-            return scan
-        headers.insert(0, first)
-        self._header = headers[-1]
-        if may_be_cut(lines) and not _is_whole(lines, self._header):
-            roles[-1] = rowwise.CUT
-        stretch = (roles == rowwise.HEADER).cumsum()
-        changes = np.array([True, *(a != b for a, b in pairwise(headers))])
-        in_force = latest(changes)[stretch]
-        for place in np.flatnonzero(changes):
-            under = (in_force == place) & (roles == rowwise.FOREIGN)
-            header = headers[place]
-            scan.rows.append(_rows(lines, fields, header, under & numeric, roles))
-            width = len(header.columns) + header.stamp_fields
-            # A word and a few numbers is a line of free or df, and takes no report's place.
-            rowlike = fields.starts_with_number(0) | (2 * fields.counts > len(header.columns))
-            rest = under & rowlike & (roles != rowwise.ROW)
-            damaged = matching(lines.texts, rest, _ROW_OF_NUMBERS)
-            roles[damaged] = rowwise.DAMAGED
-            scan.shares[damaged] = fields.counts[damaged] / width
-        return scan
+    def read_lines(self, lines: Lines) -> None:
+        # The rows of an excerpt may begin above its first header.
+        header = self._header or next(filter(None, map(_header_of, lines.texts)), None)
+        rows: list[Row] = []
+        for line, text, shape, stamp in lines:
+            layout, has_stamp = _layout_of(header, shape)
+            if layout and has_stamp:
+                assert header is not None
+                own = text.split(None, len(header.columns))[-1].rstrip()
+                layout = layout if clocks.is_stamp(own) else None
+                stamp = f"{own}Z" if header.utc else own
+            if layout:
+                rows.append((line, text, layout, stamp))
+            elif found := _header_of(text):
+                header = self._header = found
+                self._take_header(line, is_first=not rows and not self.has_rows)
+            elif shape.strip() and not _ANY_GROUPS.search(shape[: pasted.LONGEST_LINE]):
+                self._take_other(line, text, shape, header)
+        self._header = header
+        self._sample_memory(rows)
+        self.add_rows(rows, NUMERALS)
 
-    def _open(self, lines: Lines, scan: rowwise.Scan, rows: Bools, headers: Ints) -> None:
-        """A header above the first row opens a capture; without one, the rows are an excerpt."""
-        if not len(headers) or rows[: headers[0]].any():
+    def _take_header(self, line: int, is_first: bool) -> None:
+        self.marks.append(Mark(line, Kind.HEADER))
+        date_line, date = self._date
+        if date_line == line - 2:
+            self._dates_above[line] = date
+        if is_first and self._may_open:
+            omits = self._command.omits_since_boot
+            if omits:
+                self.output.source.note(
+                    "the first row covers an interval (-y), as the command line shows"
+                )
+            capture = Capture(self.tool, line, self.host, since_boot=not omits)
+            capture.interval_s = self._command.interval_s
+            self.openings.append(capture)
+        self._may_open = False
+
+    def _take_other(self, line: int, text: str, shape: str, header: _Header | None) -> None:
+        if clocks.is_stamp(text):
+            self._date = line, text.strip()
             return
-        above = np.flatnonzero(scan.roles[: headers[0]] == rowwise.FOREIGN)
-        command = openings.command_of(lines.text(above[-1]) if len(above) else "", "vmstat")
-        if command.omits_since_boot:
-            self._ledger.source.note(
-                "the first row covers an interval (-y), as the command line shows"
+        self._command = pasted.command_of(text, "vmstat")
+        if self._command.program:
+            unit = _UNIT_OPTION.search(self._command.arguments)
+            self._units[line] = unit[1] if unit else "K"
+        words = shape.split()
+        # A word and a few numbers is a line of free or df, and takes no report's place.
+        is_rowlike = header and (words[0][0] == "0" or 2 * len(words) > len(header.columns))
+        if header and is_rowlike and _SOME_NUMBERS.search(shape):
+            share = len(words) / (len(header.columns) + header.stamp_words)
+            self.marks.append(Mark(line, Kind.DAMAGED, share))
+            self._may_open &= len(words) <= 12 or words[0][0] != "0"
+        else:
+            self.marks.append(Mark(line, Kind.FOREIGN))
+
+    def _sample_memory(self, rows: list[Row]) -> None:
+        for _, text, _, _ in rows[: _MEMORY_SAMPLES - len(self._memory)]:
+            assert self._header is not None
+            free = self._header.columns.index("free")
+            words = text.split()[free : free + 3]
+            self._memory.append(
+                [float(word) for word in words if word.isascii() and word.isdigit()]
             )
-        capture = Capture(int(lines.numbers[headers[0]]), interval_s=command.interval_s)
-        capture.since_boot = not command.omits_since_boot
-        scan.openings.append(capture)
 
-    def _read_remarks(self, lines: Lines, remarks: Bools, roles: Ints) -> None:
-        """Takes note of command lines, and of what `date` printed."""
-        if not remarks.any():
-            return
-        for index in matching(lines.texts, remarks, openings.COMMAND):
-            if (command := openings.command_of(lines.text(index), "vmstat")).program:
-                unit = _UNIT.search(command.arguments)
-                kib = _KIB_PER_UNIT[unit[1] if unit else "K"]
-                self._kib_per_unit[int(lines.numbers[index])] = kib
-        stamps = np.flatnonzero(remarks)[clocks.are_stamps(lines.texts.filter(remarks))]
-        roles[stamps] = rowwise.IGNORED
-        texts = pc.ascii_trim_whitespace(lines.texts.take(stamps)).to_pylist()
-        self._stamps.update(zip(lines.numbers[stamps].tolist(), texts, strict=True))
+    def is_whole_row(self, text: str, shape: str) -> bool:
+        layout, has_stamp = _layout_of(self._header, shape)
+        if not layout or not self._header:
+            return False
+        if has_stamp:
+            return bool(re.search(r"-\d\d \d\d:\d\d:\d\d$", text.rstrip()))
+        return pasted.ends_whole(text, self._header.text)
 
     def finish(self, capture: Capture, reports: Reports) -> Reports:
-        # A capture's line is the second of its header.
-        capture.started = self._stamps.get(capture.line - 2)
-        if set(self._kib_per_unit.values()) == {1}:
+        capture.started = self._dates_above.pop(capture.line, None) or capture.started
+        units = {0: _unit_shown_by(self._memory), **self._units}
+        in_force = np.searchsorted(list(units), reports.lines) - 1
+        kib = np.array([_KIB_PER_UNIT[unit] for unit in units.values()])[in_force]
+        if (kib == 1).all():
             return reports
-        self._ledger.source.note("memory and swap were converted from the unit of vmstat -S")
-        commands = np.searchsorted(list(self._kib_per_unit), reports.lines) - 1
-        kib = np.array(list(self._kib_per_unit.values()))[commands]
+        self.output.source.note(
+            "memory and swap were converted from the unit of vmstat -S"
+            if in_force[0]
+            else "memory and swap cannot be in KiB, so they were read as from vmstat -S M"
+        )
         converted = {name: reports.column(name) * kib for name in _IN_UNITS}
         return reports._replace(values={**reports.values, **converted})
 
 
-def _is_whole(lines: Lines, header: _Header) -> bool:
-    line = lines.text(-1)
-    words = line.split()
-    if len(words) > len(header.columns):
-        return bool(re.search(r"-\d\d \d\d:\d\d:\d\d$", line.rstrip()))
-    return len(words) == len(header.columns) + header.stamp_fields and ends_whole(line, header.text)
+def _unit_shown_by(memory: list[list[float]]) -> str:
+    """The output does not name the unit of -S. But memory comes in pages, which MiB do not show."""
+    amounts = [amount for row in memory for amount in row if amount]
+    if not amounts or max(map(sum, memory)) > _MOST_MIB:
+        return "K"
+    for unit in "Kk":
+        page = _PAGE_KIB / _KIB_PER_UNIT[unit]
+        # vmstat rounds down.
+        whole_pages = sum(-amount % page < 1 for amount in amounts)
+        if whole_pages >= 0.9 * len(amounts):
+            return "K"
+    return "M"
 
 
-def _rows(lines: Lines, fields: Fields, header: _Header, under: Bools, roles: Ints) -> Reports:
-    width = len(header.columns)
-    rows = np.flatnonzero(under & (fields.counts >= width) & (fields.counts <= width + 6))
-    extra = fields.counts[rows] - width
-    stamps = None if lines.stamps is None else lines.stamps.take(rows)
-    good = extra == 0 if not header.stamp_fields else np.zeros(len(rows), np.bool_)
-    if extra.any():
-        own = fields.joined(fields.first[rows] + width, extra)
-        stamped = clocks.are_stamps(own)
-        good |= stamped
-        if stamped.any():
-            stamps = pc.binary_join_element_wise(own, "Z", "") if header.utc else own
-    wanted = [at for at, name in enumerate(header.columns) if name in _COLUMNS]
-    numbers = fields.numbers(fields.first[rows] + np.array(wanted)[:, None])
-    good &= (numbers.readable & (numbers.suffixes == 0)).all(axis=0)
-    values: dict[str, Floats] = {}
-    for at, column in zip(wanted, numbers.where(good).values, strict=True):
-        quantity = _COLUMNS[header.columns[at]]
-        values[quantity] = values[quantity] + column if quantity in values else column
-    roles[rows[good]] = rowwise.ROW
-    stamps = None if stamps is None else stamps.filter(pa.array(good))
-    return Reports(lines.numbers[rows[good]], values, stamps)
+def _header_of(text: str) -> _Header | None:
+    return _parsed_header(text[: pasted.LONGEST_LINE]) if "bo" in text else None
+
+
+@lru_cache(maxsize=64)
+def _parsed_header(text: str) -> _Header | None:
+    found = re.search(_HEADER, text, re.ASCII)
+    if not found:
+        return None
+    words = text[found.start() :].split()
+    end = words.index("id") + 1 if "id" in words else len(words)
+    while end < len(words) and words[end] in _COLUMNS:
+        end += 1
+    columns, rest = words[:end], words[end:]
+    if "free" not in columns:
+        # The names of the four memory columns may be translated.
+        columns[words.index("si") - 3] = "free"
+    utc = rest in (["UTC"], ["GMT"], ["+00"])
+    return _Header(text, tuple(columns), 2 if len(rest) == 1 else len(rest), utc)
+
+
+@lru_cache(maxsize=SHAPES_CACHED)
+def _layout_of(header: _Header | None, shape: str) -> tuple[Layout | None, bool]:
+    """A row's layout, and whether words follow its numbers, which then have to be a stamp."""
+    if header is None:
+        return None, False
+    words = words_of(shape)
+    extra = len(words) - len(header.columns)
+    if not bool(header.stamp_words) <= extra <= _MOST_STAMP_WORDS:
+        return None, False
+    wanted = [pair for pair in zip(header.columns, words, strict=False) if pair[0] in _COLUMNS]
+    if not words[0].is_number or any(word.suffix or not word.is_value for _, word in wanted):
+        return None, False
+    fields = [field for name, word in wanted for field in word.field(_COLUMNS[name])]
+    return NUMERALS.layout(shape, fields), extra > 0
+
+
+FORMATS = (
+    LogFormat(
+        "vmstat",
+        recognises=lambda head: head.holds((b"bo",), _HEADER),
+        anchor=_ANCHOR,
+        prints=lambda shape: bool(re.match(rf"\s*(?:{_ANCHOR})", shape)),
+        output=Captures,
+        host_reader=_Vmstat,
+    ),
+)

@@ -22,7 +22,7 @@ def read(source: Source) -> Iterator[Rows]:
     if native.starts_native(start):
         yield from native.read(chunks, catalogue, source.lose)
     else:
-        text = lines.utf8_chunks(Source(as_stream(chunks)))
+        text = map(str.encode, lines.text_chunks(Source(as_stream(chunks))))
         yield from export_lines.read(text, catalogue, source.lose, numbered=True)
     if not catalogue.samples:
         if source.losses:

@@ -41,7 +41,7 @@ def read(source: Source) -> Iterator[Rows]:
     section = ""
     left_out: dict[str, None] = {}
     for block in lines.blocks(source):
-        for line, printed in enumerate(block.lines.to_pylist(), block.first_line):
+        for line, printed in enumerate(block.lines, block.first_line):
             text = printed.strip()
             if text.startswith("!include"):
                 left_out["the files that it includes"] = None

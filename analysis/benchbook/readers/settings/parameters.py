@@ -54,7 +54,7 @@ def recognises(head: Head) -> bool:
 def read(source: Source) -> Iterator[Rows]:
     records = []
     for block in lines.blocks(source):
-        for line, text in enumerate(block.lines.to_pylist(), block.first_line):
+        for line, text in enumerate(block.lines, block.first_line):
             if not _counts(text):
                 continue
             if not (pairs := pairs_in(text)):

@@ -120,7 +120,7 @@ def recognises(head: Head) -> bool:
 def read(source: Source) -> Iterator[Rows]:
     dump = _Dump()
     for block in lines.blocks(source):
-        texts = block.lines.to_pylist()
+        texts = block.lines
         last = texts[-1].strip()
         if block.unterminated and not _WHOLE_WITHOUT_NEWLINE.fullmatch(last):
             texts.pop()

@@ -1,18 +1,194 @@
-"""One execution of sysbench, gathered line by line, and the row that it becomes."""
+"""One execution of sysbench, gathered line by line, and the rows that it becomes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchbook.readers.sysbench import totals
-from benchbook.readers.sysbench.commands import BUILT_IN_TESTS, Command
-from benchbook.readers.sysbench.intervals import Intervals, Reading
-from benchbook.readers.sysbench.layouts import AT
-from benchbook.readers.sysbench.scanning import Stretch
-from benchbook.readers.sysbench.start_time import Sightings
-from benchbook.readers.sysbench.summary import Summary
+import numpy as np
+import pyarrow as pa
+
+from benchbook.readers.buffers import Floats
+from benchbook.readers.sysbench.preamble import BUILT_IN_TESTS, Command
+from benchbook.readers.sysbench.rows import AT, FIELDS, Dialect, Stretch
+from benchbook.readers.sysbench.summary import Summary, has_no_transactions, threads_of, totals
+from benchbook.readers.sysbench.tables import INTERVALS
 
 PERCENTILE_CAP_MS = 100_000
 OLD_PERCENTILE_CAP_MS = 10_000_000
+PRINTED_STEP_KIB = 0.01 * 1024
+MOST_ROUNDING_ERROR = 0.02
+_COUNTS = ("threads", "queue_length", "concurrency")
+_QUERY_RATES = ("qps", "reads_s", "writes_s", "others_s")
+_RATES = ("tps", *_QUERY_RATES, "errors_s", "reconnects_s", "read_kib_s", "write_kib_s")
+_MOST_STAMPED_LINES = 2048
+
+
+class RowContext(NamedTuple):
+    """What the rest of the log says about the rows."""
+
+    execution: int
+    workload: str
+    interval_s: float | None
+    warmed_up: bool
+    block_kib: float | None
+    fsyncs_are_events: bool
+    no_transactions: bool
+    queries_per_event: int | None
+
+
+class Intervals:
+    def __init__(self) -> None:
+        self.count = 0
+        self.waiting = 0
+        self.dialect: Dialect | None = None
+        self.last_t_s = 0.0
+        self.last_threads = 0.0
+        self.most_threads = 0
+        self.percentile: float | None = None
+        self.has_queries = False
+        self.has_queue = False
+        self.has_tps = False
+        self.has_latency = False
+        self.repeated_stamps = 0
+        self.rate_unknown = False
+        self._values: list[Floats] = []
+        self._after_holes: list[int] = []
+        self._taken_to_s = 0.0
+
+    def add(self, stretch: Stretch) -> None:
+        values = stretch.values
+        largest = dict(zip(FIELDS, np.fmax.reduce(values, axis=1).tolist(), strict=True))
+        self.dialect = stretch.dialect
+        self.last_t_s, self.last_threads = largest["t_s"], float(values[AT["threads"], -1])
+        if self.most_threads < largest["threads"] < 2**31:
+            self.most_threads = int(largest["threads"])
+        if largest["percentile"] > 0:
+            self.percentile = largest["percentile"]
+        self.has_queries |= largest["qps"] > 0
+        self.has_queue |= largest["queue_length"] >= 0
+        self.has_tps |= largest["tps"] > 0
+        self.has_latency |= largest["latency_percentile_ms"] > 0
+        self._values.append(values)
+        self.count += values.shape[1]
+        self.waiting += values.shape[1]
+
+    def mark_hole(self) -> None:
+        """Rows may be absent here, so the next row does not reach back to the stamp before."""
+        self._after_holes.append(self.waiting)
+
+    def pop_last(self) -> dict[str, float]:
+        last = self._values[-1]
+        self._values[-1] = last[:, :-1]
+        self.count -= 1
+        self.waiting -= 1
+        return dict(zip(FIELDS, last[:, -1].tolist(), strict=True))
+
+    def take(self, context: RowContext, most: int) -> pa.Table:
+        """The first of the waiting rows."""
+        values = np.concatenate(self._values, axis=1)
+        taken = min(self.waiting, most)
+        columns = dict(zip(FIELDS, values[:, :taken], strict=True))
+        del columns["percentile"]
+        columns["length_s"] = self._lengths(columns["t_s"], context.interval_s)
+        self._settle_rate(columns, context)
+        latency = columns["latency_percentile_ms"]
+        latency[latency == 0] = np.nan
+        if context.warmed_up and columns["length_s"][0] == columns["t_s"][0]:
+            # The first row's counters ran through the warm-up.
+            for name in _RATES:
+                columns[name][0] = np.nan
+        counts = {name: _counts(columns[name]) for name in _COUNTS}
+        numbers = {
+            "execution": np.full(taken, context.execution),
+            "line": columns["line"].astype(int),
+        }
+
+        self._values = [values[:, taken:]]
+        self._after_holes = [row - taken for row in self._after_holes if row >= taken]
+        self.waiting -= taken
+        return INTERVALS.of_columns(columns | counts | numbers)
+
+    def _lengths(self, t_s: Floats, interval_s: float | None) -> Floats:
+        lengths: Floats = t_s - np.concatenate([[self._taken_to_s], t_s[:-1]])
+        self._taken_to_s = float(t_s[-1])
+        if rows := [row for row in self._after_holes if row < len(t_s)]:
+            usual = interval_s or _usual_length(lengths, rows)
+            lengths[rows] = np.minimum(lengths[rows], usual)
+        self.repeated_stamps += int(np.count_nonzero(lengths == 0))
+        return lengths
+
+    def _settle_rate(self, columns: dict[str, Floats], context: RowContext) -> None:
+        tps = columns["tps"]
+        if context.workload in ("fileio", "memory") and self.dialect and self.dialect.workload:
+            tps[:] = _request_rate(columns, context)
+            self.rate_unknown |= bool(np.isnan(tps[0]))
+        elif context.no_transactions:
+            queries = columns["reads_s"] + columns["writes_s"]
+            tps[:] = queries / (context.queries_per_event or np.nan)
+        elif context.workload != "sql":
+            for name in _QUERY_RATES:
+                columns[name][:] = np.nan
+
+
+def _usual_length(lengths: Floats, after_holes: list[int]) -> float:
+    """The median of the rows that follow another directly; without any, the shortest step."""
+    direct = np.delete(lengths, [0, *after_holes])
+    if len(direct := np.sort(direct[direct > 0])):
+        return float(direct[(len(direct) - 1) // 2])
+    return float(lengths[lengths > 0].min(initial=np.inf))
+
+
+def _request_rate(columns: dict[str, Floats], context: RowContext) -> Floats | float:
+    """fileio and memory print MiB/s only, to two decimals."""
+    kib_s = np.nan_to_num([columns["read_kib_s"], columns["write_kib_s"]])
+    fsyncs = np.nan_to_num(columns["others_s"])
+    # Without events, fileio shows the lowest bucket as its percentile.
+    latency = columns["latency_percentile_ms"]
+    latency[(kib_s.sum(axis=0) + fsyncs == 0) & (latency <= 0.001)] = np.nan
+    rounding_error = np.count_nonzero(kib_s.any(axis=1)) * PRINTED_STEP_KIB / 2
+    total: Floats = kib_s.sum(axis=0)
+    if not context.block_kib or rounding_error >= MOST_ROUNDING_ERROR * total.mean():
+        return np.nan
+    requests: Floats = total / context.block_kib + fsyncs * context.fsyncs_are_events
+    return requests
+
+
+def _counts(values: Floats) -> pa.Array:
+    known = values < 2**31
+    return pa.array(np.where(known, values, 0).astype(np.int32), mask=~known)
+
+
+@dataclass
+class StampedLines:
+    """Lines of one run whose t_s is known, with their stamps."""
+
+    stamps: list[str | None] = field(default_factory=list)
+    t_s: list[float] = field(default_factory=list)
+    begins_at_start: bool = False
+    ends_in_summary: bool = False
+
+    def add_start(self, stamp: str | None) -> None:
+        self.begins_at_start = self._add_line(stamp, 0)
+
+    def add_summary(self, stamp: str | None, total_time_s: float | None) -> None:
+        self.ends_in_summary = self._add_line(stamp, total_time_s)
+
+    def allow_for_warmup(self, seconds: float) -> None:
+        """The threads start before --warmup-time, and t_s counts from its end."""
+        if self.begins_at_start:
+            self.t_s[0] = -seconds
+
+    def _add_line(self, stamp: str | None, t_s: float | None) -> bool:
+        if not stamp or t_s is None:
+            return False
+        self.stamps.append(stamp)
+        self.t_s.append(t_s)
+        return True
+
+    def add_rows(self, stamps: list[str | None], t_s: Floats) -> None:
+        room = _MOST_STAMPED_LINES - len(self.t_s)
+        if any(stamps) and room > 0:
+            self.stamps += stamps[:room]
+            self.t_s += t_s[:room].tolist()
 
 
 @dataclass
@@ -40,7 +216,7 @@ class Execution:
     checkpoint_announced: bool = False
     summaries: list[Summary] = field(default_factory=list)
     intervals: Intervals = field(default_factory=Intervals)
-    sightings: Sightings = field(default_factory=Sightings)
+    stamped: StampedLines = field(default_factory=StampedLines)
 
     @property
     def has_results(self) -> bool:
@@ -61,7 +237,7 @@ class Execution:
     @property
     def is_attempt(self) -> bool:
         """Whether this was a `run`, whatever came of it."""
-        if self.prepares and totals.has_no_transactions(self.summaries) and self.summaries:
+        if self.prepares and has_no_transactions(self.summaries) and self.summaries:
             return False  # 0.5 loads tables in parallel with a `run` of parallel_prepare.lua
         has_rate = any(summary.has_rate for summary in self.summaries)
         if self.has_options or self.started or self.intervals.count or has_rate:
@@ -105,7 +281,7 @@ class Execution:
         if self.workload != "sql" or not self.is_old or self.intervals.has_tps:
             return False
         if self.final and "transactions" in self.final.values:
-            return totals.has_no_transactions(self.summaries)
+            return has_no_transactions(self.summaries)
         return self.intervals.has_latency
 
     def continues_with(self, stretch: Stretch) -> bool:
@@ -123,10 +299,10 @@ class Execution:
         # Rounding repeats a stamp now and then, but so does a list of rows from several runs.
         return bool(not rows.count or t_s > rows.last_t_s or self.started or threads == 0)
 
-    def reading(self) -> Reading:
+    def row_context(self) -> RowContext:
         assert self.number is not None
         commanded_s = self.command.interval_s if self.command else None
-        return Reading(
+        return RowContext(
             execution=self.number,
             workload=self.workload or "events",
             interval_s=self.options.get("interval_s", commanded_s),
@@ -159,11 +335,11 @@ class Execution:
         figures = {}
         if final:
             assert workload is not None
-            figures = totals.totals(self.summaries, workload, self.fsyncs_are_events)
+            figures = totals(self.summaries, workload, self.fsyncs_are_events)
             figures |= {"summary_line": final.line, "summary_text": final.text}
         threads = (
             self.options.get("threads")
-            or (totals.threads_of(final) if final else None)
+            or (threads_of(final) if final else None)
             or self.intervals.most_threads
         )
         command = self.command if self.command and self.command.describes(threads) else None

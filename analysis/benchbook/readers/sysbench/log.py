@@ -6,13 +6,11 @@ from collections import deque
 from benchbook.readers.settings.parameters import may_hold_secret
 from benchbook.readers.source import Source
 from benchbook.readers.sysbench import preamble
-from benchbook.readers.sysbench.commands import PendingCommand
-from benchbook.readers.sysbench.csv_summary import CsvSummary
 from benchbook.readers.sysbench.execution import Execution
-from benchbook.readers.sysbench.layouts import AT, ROW_START
 from benchbook.readers.sysbench.results import Results
-from benchbook.readers.sysbench.scanning import Stretch, Text
+from benchbook.readers.sysbench.rows import AT, ROW_START, Stretch, Text
 from benchbook.readers.sysbench.summary import (
+    CsvSummary,
     Entry,
     Section,
     Summary,
@@ -49,7 +47,7 @@ class Log:
         self._host = host
         self._source = source
         self._results = results
-        self._command = PendingCommand()
+        self._command = preamble.PendingCommand()
         self._csv_summary = CsvSummary()
         self._prefix: re.Pattern[str] | None = None
         self._heading: deque[str] = deque(maxlen=HEADING_LINES)
@@ -118,7 +116,7 @@ class Log:
             execution.intervals.mark_hole()
         self._heading.clear()
         execution.intervals.add(stretch)
-        execution.sightings.add_rows(stretch.stamps, stretch.values[AT["t_s"]])
+        execution.stamped.add_rows(stretch.stamps, stretch.values[AT["t_s"]])
         self._results.stream_rows(execution)
 
     def _take_summary_line(self, item: Text, text: str) -> bool:
@@ -185,7 +183,7 @@ class Log:
                 )
                 current.started = True
                 self._heading.clear()
-                current.sightings.add_start(item.stamp)
+                current.stamped.add_start(item.stamp)
             case "checkpoint":
                 self._begin(item.line, unless=not current.final).checkpoint_announced = True
             case "fatal":

@@ -1,13 +1,21 @@
-"""One block of statistics, as sysbench prints at a checkpoint and at the end."""
+"""The statistics that sysbench prints at a checkpoint and at the end, and a whole run's figures.
+
+A checkpoint resets the counters, so a run's summaries add up.
+"""
 
 import re
+from collections import Counter
 from enum import IntEnum, auto
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
-from benchbook.readers.sysbench.layouts import MS_PER
+from benchbook.readers.sysbench.rows import MS_PER
 from benchbook.redaction import redact
 
 MOST_LINES = 200
+_COUNTS = ("events", "transactions", "reads", "writes", "others", "errors", "reconnects")
+_AMOUNTS = (*_COUNTS, "queries", "read_kib", "write_kib", "latency_sum_ms", "latency_sum_s")
+_RATES = ("tps", "qps", "eps", "reads_s", "writes_s", "others_s", "read_mib_s", "write_mib_s")
 
 
 class Section(IntEnum):
@@ -125,6 +133,30 @@ _MEMORY_BYTES = re.compile(rf"{_N} Mi?B transferred \({_N} Mi?B/sec\)")
 _ONLY_REMARK = re.compile(_REMARK)
 _BUCKET = re.compile(rf"({_N}) \|\** ?([0-9]{{1,15}})")
 
+_CSV_START = "TotalTime,RunningThreads,"
+_CSV_ROW = re.compile(r"[0-9]{1,9},[0-9]{1,9}(?:,[0-9]{1,15}\.[0-9]{2})+")
+# Whatever their headings say, the percentile is in ms and the other latencies are in seconds.
+# Two decimals leave nothing of min, max and avg, so the mean comes from the sum.
+_CSV_COLUMNS = {
+    "TotalTime": "total_time_s",
+    "totalEvents": "events",
+    "Events/s": "tps",
+    "operations/s": "qps",
+    "tot reads": "reads",
+    "Tot writes": "writes",
+    "latencyPct": "latency_percentile_ms",
+    "latencyPct95": "latency_percentile_ms",
+    "Tot errors": "errors",
+    "Tot reconnects": "reconnects",
+    "Latency(ms) sum": "latency_sum_s",
+}
+
+
+def is_of_summary(text: str) -> bool:
+    """Of a line's shape."""
+    is_csv = text.startswith(_CSV_START) or re.fullmatch(r"0,0(?:,0\.0){18}", text)
+    return bool(parse_entry(text) or _BUCKET.fullmatch(text) or is_csv)
+
 
 def parse_entry(text: str) -> Entry | None:
     """What a line of a summary says. Its spaces have been collapsed."""
@@ -227,3 +259,129 @@ class Summary:
             value = float(found[1])
             self.buckets[value] = self.buckets.get(value, 0) + int(found[2])
         return bool(found)
+
+
+class CsvSummary:
+    """The summary that the windmills scripts' fork prints with --stats_format=csv."""
+
+    def __init__(self) -> None:
+        self._headings: list[str] = []
+
+    def entry(self, text: str) -> Entry | None:
+        headings, self._headings = self._headings, []
+        if text.startswith(_CSV_START):
+            self._headings = [each.replace("(μs)", "").strip() for each in text.split(",")]
+            return Entry({}, Section.TEST, "sql")
+        if not headings or not _CSV_ROW.fullmatch(text) or text.count(",") + 1 != len(headings):
+            return None
+        cells = dict(zip(headings, map(float, text.split(",")), strict=True))
+        # The version of 2020 swaps the total of writes with their rate, which is the smaller.
+        if cells.get("TotalTime", 0) > 1 and "Tot writes" in cells:
+            cells["Tot writes"] = max(cells["Tot writes"], cells.get("writes/s", 0))
+        values = {
+            name: cells[heading] for heading, name in _CSV_COLUMNS.items() if heading in cells
+        }
+        if values.get("events") and values.get("latency_sum_s"):
+            values["latency_avg_ms"] = 1000 * values["latency_sum_s"] / values["events"]
+        return Entry(values, Section.FAIRNESS, opens=False)
+
+
+def histogram(parts: list[Summary]) -> dict[float, int]:
+    """Events by bucket, in order; empty if a part of the run has none to show."""
+    total: Counter[float] = Counter()
+    for part in parts:
+        if not part.buckets and part.values.get("events") != 0:
+            return {}
+        total.update(part.buckets)
+    return dict(sorted(total.items()))
+
+
+def totals(parts: list[Summary], workload: str, fsyncs_are_events: bool) -> dict[str, Any]:
+    """Columns of `executions`. The last part is the final summary."""
+    values = _merged(parts) if len(parts) > 1 else dict(parts[0].values)
+    seconds = values.get("total_time_s")
+
+    def per_second(name: str) -> float | None:
+        return values[name] / seconds if seconds and name in values else None
+
+    event_rate = values.get("eps", per_second("events"))
+    counts_events = workload != "sql" or has_no_transactions(parts)
+    tps = event_rate if counts_events else values.get("tps", event_rate)
+    if {"reads_s", "writes_s", "others_s"} <= values.keys():
+        # From 1.0 fileio prints rates and no counts; 1.1 has no event total either.
+        if tps is None:
+            tps = values["reads_s"] + values["writes_s"] + values["others_s"] * fsyncs_are_events
+        if seconds:
+            values |= {
+                kind: values[f"{kind}_s"] * seconds for kind in ("reads", "writes", "others")
+            }
+    if "latency_sum_s" in values:
+        values["latency_sum_ms"] = values["latency_sum_s"] * 1000
+
+    record: dict[str, Any] = {
+        name: round(values[name]) for name in _COUNTS if values.get(name, 2**63) < 2**63
+    }
+    for name in ("read", "write"):
+        mib_s = values.get(f"{name}_mib_s")
+        record[f"{name}_kib_s"] = per_second(f"{name}_kib") if mib_s is None else mib_s * 1024
+    if values.get("events") != 0:
+        for name in ("min", "avg", "max", "sum"):
+            record[f"latency_{name}_ms"] = values.get(f"latency_{name}_ms")
+        record["latency_percentile_ms"] = values.get("latency_percentile_ms") or None
+    return record | {
+        "total_time_s": seconds,
+        "tps": tps,
+        "qps": values.get("qps", per_second("queries")),
+        "percentile": values.get("percentile") or None,
+    }
+
+
+def has_no_transactions(parts: list[Summary]) -> bool:
+    """Up to 0.5 only a COMMIT is a transaction, so a script without one shows none."""
+    return all(part.old and part.values.get("transactions") == 0 for part in parts)
+
+
+def threads_of(summary: Summary) -> int | None:
+    """The thread count that the mean events per thread implies."""
+    events, mean = summary.values.get("events"), summary.values.get("events_per_thread")
+    if not events or not mean or mean < 1 or "unfinished" in summary.values:
+        return None
+    threads = round(events / mean)
+    return threads if 0 < threads < 2**31 and abs(events / threads - mean) < 0.0001 else None
+
+
+def _merged(parts: list[Summary]) -> dict[str, float]:
+    shared = set.intersection(*(set(part.values) for part in parts))
+    values = {name: sum(part.values[name] for part in parts) for name in shared & set(_AMOUNTS)}
+    if "total_time_s" in shared:
+        times = [part.values["total_time_s"] for part in parts]
+        # From 1.0 each total time counts from the start; before, from the last checkpoint.
+        ends = list(accumulate(times)) if parts[-1].old else times
+        lengths = [end - start for start, end in pairwise([0.0, *ends])]
+        if ends[-1] > 0 and min(lengths) >= 0:
+            values["total_time_s"] = ends[-1]
+            for name in shared & set(_RATES):
+                amounts = (p.values[name] * s for p, s in zip(parts, lengths, strict=True))
+                values[name] = sum(amounts) / ends[-1]
+    return values | _merged_latency(parts, values)
+
+
+def _merged_latency(parts: list[Summary], sums: dict[str, float]) -> dict[str, float]:
+    busy = [part.values for part in parts if part.values.get("events") != 0]
+    if not busy or not all(part.has_latency for part in parts):
+        return {}
+    values = {"percentile": parts[-1].values.get("percentile", 0)}
+    for name, extreme in (("latency_min_ms", min), ("latency_max_ms", max)):
+        if all(name in each for each in busy):
+            values[name] = extreme(each[name] for each in busy)
+    sum_ms = sums.get("latency_sum_ms", sums.get("latency_sum_s", 0) * 1000)
+    if sum_ms and sums.get("events"):
+        values["latency_avg_ms"] = sum_ms / sums["events"]
+    if len(busy) == 1:
+        values["latency_percentile_ms"] = busy[0]["latency_percentile_ms"]
+    elif values["percentile"] and (buckets := histogram(parts)):
+        # The nearest rank, as sysbench takes it.
+        rank = int(sum(buckets.values()) * values["percentile"] / 100 + 0.5)
+        counted = zip(buckets, accumulate(buckets.values()), strict=True)
+        values["latency_percentile_ms"] = next((ms for ms, seen in counted if seen >= rank), 0)
+    return values

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import lines
-from benchbook.readers.source import Head, Rows, Source
+from benchbook.readers.source import Format, Head, Rows, Source
 
 _DISKS = "Collect `iostat -xt 1` on Linux instead."
 _SYSTEM = "Collect `vmstat -t 1` on Linux instead."
@@ -71,15 +71,18 @@ _TABLES = (
 )
 
 
-def recognises(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     return _table_in(head.text) is not None
 
 
-def read(source: Source) -> Iterator[Rows]:
-    table = _table_in(lines.decode(source.stream.read(_HEAD_BYTES)))
+def _read(source: Source) -> Iterator[Rows]:
+    table = _table_in(lines.decode_start(source.stream.read(_HEAD_BYTES)))
     name, remedy = (table.name, table.remedy) if table else ("an unknown tool", _BOTH)
     raise BenchbookError(f"this is the output of {name}, which is not supported", remedy)
 
 
 def _table_in(text: str) -> _Table | None:
     return next((t for t in _TABLES if t.word in text and re.search(t.pattern, text)), None)
+
+
+FORMAT = Format("unsupported", _recognises, _read, last_resort=True)
