@@ -20,6 +20,15 @@ TEMPLATES = (
     "sshpass -p {} ssh db1",
     "Authorization: {}",
     "wsrep_sst_auth={}",
+    "pt-heartbeat h=db1,P=3306,u=root,p={},D=sbtest",
+    "pt-kill p={},u=root",
+    "DBPASS={} ./run.sh",
+    "rootpw: {}",
+    "API key: {}",
+    "<password>{}</password>",
+    "redis-benchmark -h db1 -a {} -n 1000",
+    "mongosh -u root -p {} db1",
+    "sqlcmd -U sa -P {}",
 )
 
 
@@ -52,6 +61,11 @@ def test_a_secret_is_hidden_and_the_rest_kept(template, secret):
         "CHANGE MASTER TO MASTER_PASSWORD='hunter2'",
         "CREATE ROLE sb PASSWORD 'hunter2'",
         "the root password is hunter2",
+        "pw hunter2",
+        "token hunter2hunter2",
+        "password => 'hunter2'",
+        "sqlplus -s scott/hunter2@orcl",
+        "https://hooks.slack.com/services/T01/B02/hunter2",
         "mysql -h perf -phunter2",
         "iostat 1 & mysql -phunter2",
         "ssh -t db1 mysql -phunter2",
@@ -60,6 +74,11 @@ def test_a_secret_is_hidden_and_the_rest_kept(template, secret):
 )
 def test_other_forms(text):
     assert "hunter2" not in redact(text)
+
+
+def test_a_word_of_a_sentence_or_a_heading_may_give_a_secret_away():
+    assert redact("the password was OpenSesame at first") == "the password was *** at first"
+    assert Redactor().value("Password (root)", "sesame") == "***"
 
 
 @pytest.mark.parametrize(
@@ -73,6 +92,7 @@ def test_other_forms(text):
         "root@db1:/mnt/data# ls",
         "http://pmm.example.org:8080/graph?from=10:00",
         "the password is wrong",
+        "n=3,p=0.05; a token bucket; Password Validation",
         "first pass: 1200 tps, second pass: warm; pass=2",
         "auth=caching_sha2_password ms_per_token=1234",
         "iostat -x -pALL 1; psql -h db1 -p5432; gcc -O2 -pthread",

@@ -8,7 +8,9 @@ from string import ascii_uppercase
 HIDDEN = "***"
 
 _PASSWORD_NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)|secret|credentials?|filekey|sshpass|(?:^|_)pwd?"
+    r"(?:pass(?:wor[dt]|wd|phrase)(?:_(?:root|admin|db|mysql|hash|plain))?"
+    r"|secret|cred(?:s|entials?)|filekey|(?:^|_)pwd?"
+    r"|(?:ssh|db|mysql|pg|root|admin|user|repl)(?:pass|pwd?)"
     r"|(?:api|access|account|secret|private|encrypt|encryption|licen[cs]e)_?key)\d?$"
 )
 # These also name a second pass, a way to log in or a cost per token.
@@ -31,8 +33,8 @@ _NO_TOKEN = re.compile(
 _WORD = r"""(?:"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|\\.|[^\s"'\\])+"""
 _QUOTED = r"""(?:"(?:\\.|[^"\\\n])*"?|'(?:\\.|''|[^'\\\n])*'?)"""
 _NAME = re.compile(
-    r"""(?<![\w.-])(?P<quote>["']?)(?P<name>[\w.-]++)"""
-    r"""(?:(?P<separator>["']?[ \t]*+[=:][ \t]*+)|["']?,?[ \t]++)"""
+    r"""(?<![\w.-])(?P<quote>["']?)(?P<name>(?i:(?:api|access|secret) (?=key))?[\w.-]++)"""
+    r"""(?:(?P<separator>["']?[ \t]*+(?:=>(?= )|[=:])[ \t]*+)|["']?,?[ \t]++)"""
 )
 _VALUE = re.compile(rf"(?!(?<=\s)--)(?:(?:Basic|Bearer|Token) +)?{_WORD}", re.IGNORECASE)
 _JSON_VALUE = re.compile(rf"{_QUOTED}|[^\s,}}]+")
@@ -48,6 +50,7 @@ _VALUE_IN_FILE_NAME = re.compile(
 _SWITCH = re.compile(r"(?:YES|NO)\)")  # MySQL's "(using password: YES)"
 # To these, -p is a port, a device or a switch.
 _OTHER_P = r"(?<![\w.-])(?:[a-z]+stat|sar|perf|top|psql|pgbench|ssh|taskset|mkdir|cp|g?cc)\b"
+_ARGUMENTS = r"[^\n;|&]{0,300}?"
 # Each finds a `secret`, or else passes over text that only looks like one.
 _FORMS = tuple(
     re.compile(pattern)
@@ -58,24 +61,32 @@ _FORMS = tuple(
         r"://(?P<secret>[\w.~%-]{20,}+)(?=@)",
         r"(?<![^\s=\"'(])(?!\d+:)[\w.-]++:(?!//)(?P<secret>\S{1,512})"
         r"(?=@(?!sha256:)(?:\w*\(|[^\W\d]|\d+\.\d+\.|[/\[]))",
+        # Percona Toolkit's h=db1,u=root,p=secret. Alone, p may be any parameter.
+        r"\b[hu]=[^\s,]*+(?:,[A-Za-z]=[^\s,]*+)*?,p=(?P<secret>(?:\\,|[^\s,])+)",
+        r"\bp=(?P<secret>(?:\\,|[^\s,])++)(?=(?:,[A-Za-z]=[^\s,]*+)*?,[hu]=)",
+        r"(?i)<\w*password>(?P<secret>[^<\n]+)",
+        r"\b(?:sqlplus|userid=) ?(?:-\w+ )*\w+/(?P<secret>[^\s@]+)",
+        r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
+        rf"\b(?:mongo\w*{_ARGUMENTS} -p|sqlcmd{_ARGUMENTS} -P|(?:redis|valkey)-{_ARGUMENTS} -a)"
+        rf" +(?!-)(?P<secret>{_WORD})",
         rf"\bsshpass +-p +(?P<secret>{_WORD})",
-        rf"\b(?:mysql|mariadb)[^\n;|&]{{0,300}}? -p(?P<secret>{_WORD})",
+        rf"\b(?:mysql|mariadb){_ARGUMENTS} -p(?P<secret>{_WORD})",
         rf"{_OTHER_P}(?: +(?:-[a-zA-Z]\S*(?: +[^\s-]\S*(?= +-))?))*+"
         rf"|(?<![^\s\"'])-p(?P<secret>{_WORD})",
         r"(?i)\bBearer +(?P<secret>[\w.~+/=-]+)",
         r"(?i)(?:\bIDENTIFIED +(?:WITH +\S+ +)?(?:BY|AS) +(?:PASSWORD +)?"
         rf"|\bPASSWORD(?: +is| +was)?[ (]+)(?P<secret>{_QUOTED})",
-        # In a sentence, a word with a letter and a digit: "the password is hunter2".
-        r"(?i)\bpass(?:word|wd|phrase)(?: +is| +was)? +(?!-)(?=\S*\d)(?=\S*[a-z])"
-        r"(?P<secret>\S{6,})",
+        # In a sentence, what is no ordinary word or number: "the password is hunter2".
+        r"\b(?i:(?:pass(?:word|wd|phrase)|pw)(?: +is| +was)?|token(?= +\S{12})) +(?![-=:])"
+        r"(?=\S*[A-Za-z])(?=\S*\d|\S+[A-Z])(?P<secret>\S{6,})",
         r"(?<![\w-])(?P<secret>(?:glsa_|glc_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA|eyJ)"
         r"[\w.=-]{16,})",
     )
 )
 # Most text has none of these, and is spared the patterns above.
 _HINT = re.compile(
-    r"pass|pw|secret|credential|key|token|auth|cookie|sig|@|-[pu]|bearer|identified"
-    r"|g[hl][a-z]*[_-]|github_|xox|AKIA|eyJ",
+    r"pass|pw|secret|cred|key|token|auth|cookie|sig|@|-[pua]|\bp=|bearer|identified|userid"
+    r"|sqlplus|slack|g[hl][a-z]*[_-]|github_|xox|AKIA|eyJ",
     re.IGNORECASE,
 )
 
