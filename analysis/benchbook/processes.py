@@ -51,8 +51,9 @@ def interruptible() -> Iterator[None]:
 
 def cores() -> int:
     """How many processes may work at once. Each holds its own libraries in memory."""
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(usable, _MOST_AT_ONCE)
+    import loky
+
+    return min(int(loky.cpu_count()), _MOST_AT_ONCE)
 
 
 class Pool:

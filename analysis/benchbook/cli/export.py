@@ -18,9 +18,9 @@ def export(
     """Write the samples and tables as Parquet and CSV, with a Frictionless datapackage.json."""
     from benchbook.publish.package import export_package
 
-    opening, _ = ingested(study, db, settings)
-    descriptor, notices = opening.ask(lambda analysis: export_package(analysis, out))
+    workspace, _ = ingested(study, db, settings)
+    descriptor, notices = workspace.ask(lambda analysis: export_package(analysis, out))
     for notice in notices:
         tell(f"warning: {notice}")
     print(descriptor)
-    tell_findings(opening.ask(lambda analysis: analysis.findings))
+    tell_findings(workspace.ask(lambda analysis: analysis.findings))

@@ -24,8 +24,8 @@ def ingest(study: StudyPath, db: Db = None, settings: Settings = None) -> None:
     """Load what changed into the store, and print the store's path."""
     from benchbook import store
 
-    opening, update = ingested(study, db, settings)
-    with store.connect(opening.store_path) as con:
+    workspace, update = ingested(study, db, settings)
+    with store.connect(workspace.store_path) as con:
         counts = con.execute(
             "SELECT status, count(*) FROM files GROUP BY ALL ORDER BY 2 DESC"
         ).fetchall()
@@ -38,9 +38,9 @@ def ingest(study: StudyPath, db: Db = None, settings: Settings = None) -> None:
     work = f"Parsed {update.parsed_files} files ({update.parsed_bytes / 1e6:.1f} MB)."
     tally = ", ".join(f"{count} {status}" for status, count in counts)
     tell(f"{work if update.changed else 'Nothing changed.'} Files: {tally or 'none'}.")
-    if opening.store_path != opening.db and not opening.is_store:
+    if workspace.store_path != workspace.db and not workspace.is_store:
         tell("These --set values change what is read, so the store was left as it was.")
-    print(opening.db)
+    print(workspace.db)
 
 
 def table(
@@ -62,10 +62,10 @@ def table(
         filters.setdefault(label, []).append(value or None)
     from benchbook.study import Study
 
-    opening, _ = ingested(study, db, settings)
-    frame = Study(opening).table(name, **filters)
+    workspace, _ = ingested(study, db, settings)
+    frame = Study(workspace).table(name, **filters)
     # `files` must work while study.yml is still wrong, since it shows the paths to match.
-    findings = [] if name in ("files", "findings") else opening.ask(lambda each: each.findings)
+    findings = [] if name in ("files", "findings") else workspace.ask(lambda each: each.findings)
     print_table(frame, style)
     if frame.empty and name in _NEEDS and not filters:
         tell(f"The table is empty. {_NEEDS[name]}")

@@ -13,7 +13,7 @@ from benchbook.files.names import printable
 from benchbook.redaction import find_path, redact_path
 from benchbook.store import access, location
 from benchbook.store.inputs import Document, RawFiles
-from benchbook.store.planning import Contents
+from benchbook.store.planning import StoreContents
 
 
 class OtherStudyError(BenchbookError):
@@ -37,7 +37,7 @@ def way_to(study: Path, store: Path) -> str:
 
 def require_owner(
     store: Path,
-    held: Contents,
+    held: StoreContents,
     study: Path,
     name: str,
     raw: RawFiles,
@@ -75,7 +75,7 @@ def _owner_is_elsewhere(store: Path, way: str, study: Path) -> bool:
     return False
 
 
-def _shares_a_file(held: Contents, on_disk: list[files.DiskFile]) -> bool:
+def _shares_a_file(held: StoreContents, on_disk: list[files.DiskFile]) -> bool:
     """The very same file, by its inode and times, as renaming a folder leaves it."""
     known = {(redact_path(row.disk_path), row.disk_fingerprint) for row in held.files if row.kind}
     return any((file.path, file.fingerprint) in known for file in on_disk)
@@ -88,7 +88,7 @@ def _has_documents(store: Path, documents: Sequence[Document], roles: Sequence[s
     return all(each.content in texts for each in access.read_documents(store) if each.role in roles)
 
 
-def _has_every_file(held: Contents, on_disk: list[files.DiskFile], raw: RawFiles) -> bool:
+def _has_every_file(held: StoreContents, on_disk: list[files.DiskFile], raw: RawFiles) -> bool:
     """Copies of all that the store has read, as a move to another disk leaves them."""
     read = [row for row in held.files if row.sha256]
     lacking = {(redact_path(row.path), row.sha256) for row in read}

@@ -30,7 +30,7 @@ class StoredFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contents:
+class StoreContents:
     """What the store held before the update. Empty if there is none to build on."""
 
     meta: dict[str, str] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Contents:
 
 @dataclass(frozen=True)
 class Plan:
-    previous: Contents
+    previous: StoreContents
     settings: dict[str, str]
     """The entries of `meta` that describe what is read."""
     to_read: list[files.DiskFile]
@@ -53,10 +53,10 @@ class Plan:
     """False if no more is to be done than to try failed files again."""
 
 
-def survey(store: Path) -> Contents:
+def survey(store: Path) -> StoreContents:
     """Raises for a file that must not be replaced."""
     if not store.exists() or (store.is_file() and not store.stat().st_size):
-        return Contents()
+        return StoreContents()
     try:
         with access.connect(store) as connection:
             meta = access.meta_of(connection)
@@ -67,12 +67,12 @@ def survey(store: Path) -> Contents:
             rows = connection.execute(
                 f"SELECT {', '.join(StoredFile._fields)} FROM files"
             ).fetchall()
-            return Contents(access.meta_of(connection), [StoredFile(*row) for row in rows])
+            return StoreContents(access.meta_of(connection), [StoredFile(*row) for row in rows])
     except access.DamagedStoreError:
-        return Contents(damaged=True)
+        return StoreContents(damaged=True)
     except access.ForeignFileError:
         if _was_overwritten(store):
-            return Contents(damaged=True)
+            return StoreContents(damaged=True)
         raise
 
 
@@ -81,7 +81,9 @@ def _was_overwritten(store: Path) -> bool:
     return store.is_file() and location.lock_of(store).exists() and not access.is_database(store)
 
 
-def plan(store: Path, previous: Contents, raw: RawFiles, documents: Sequence[Document]) -> Plan:
+def plan(
+    store: Path, previous: StoreContents, raw: RawFiles, documents: Sequence[Document]
+) -> Plan:
     on_disk = _files(store, raw, documents)
     if not on_disk and any(row.kind for row in previous.files):
         raise BenchbookError(

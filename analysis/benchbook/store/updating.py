@@ -103,9 +103,9 @@ class _Job:
             except duckdb.Error:
                 if not plan.previous.meta or self._is_sound():
                     raise
-                return self._apply(self._plan(planning.Contents(damaged=True)))
+                return self._apply(self._plan(planning.StoreContents(damaged=True)))
 
-    def _plan(self, previous: planning.Contents) -> planning.Plan:
+    def _plan(self, previous: planning.StoreContents) -> planning.Plan:
         if self.owner:
             ownership.require_owner(
                 self.store, previous, self.owner, self.name, self.raw, self.documents
@@ -168,7 +168,7 @@ class _Job:
             raise refusal
         return Update(changed, totals.parsed_files, totals.parsed_bytes, len(removed), notices)
 
-    def _make_way(self, previous: planning.Contents) -> list[str]:
+    def _make_way(self, previous: planning.StoreContents) -> list[str]:
         if previous.damaged:
             aside = swapping.set_aside(self.store)
             return [f"The store was damaged, so it was rebuilt. The old one is kept as {aside}."]
