@@ -75,7 +75,7 @@ def decoded(path):
 def leaks(*places):
     found = [path for place in places for path in (place, *place.rglob("*")) if path.is_file()]
     assert found
-    texts = {path.name: decoded(path) for path in found}
+    texts = {str(path): decoded(path) for path in found}
     return {
         name: text[max(0, at - 40) : at + 10]
         for name, text in texts.items()

@@ -18,7 +18,7 @@ from benchbook.store.updating import Update, update
 from benchbook.store.upgrading import upgraded
 
 if TYPE_CHECKING:
-    from benchbook.store.parsed import TABLES
+    from benchbook.store.parsing import TABLES
 
 __all__ = [
     "TABLES",
@@ -43,7 +43,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # TABLES needs every reader, and an unchanged study none.
     if name == "TABLES":
-        from benchbook.store.parsed import TABLES
+        from benchbook.store.parsing import TABLES
 
         return TABLES
     raise AttributeError(name)

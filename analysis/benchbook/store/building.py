@@ -14,8 +14,7 @@ from benchbook.files.names import printable
 from benchbook.readers.source import Rows
 from benchbook.store import engine, parallel
 from benchbook.store.inputs import Document, RawFiles, parsing_digest
-from benchbook.store.parsed import PARSED, TABLES
-from benchbook.store.parsing import Totals
+from benchbook.store.parsing import PARSED, TABLES, Totals
 from benchbook.store.planning import Plan
 from benchbook.store.tables import FILES, FORMAT_VERSION, META, RUN_NUMBERS
 

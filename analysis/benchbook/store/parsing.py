@@ -18,7 +18,10 @@ from benchbook.readers.chunks import as_stream, chunks_of
 from benchbook.readers.source import ReadOptions, Rows, Source
 from benchbook.redaction import is_secret, redact, redact_value
 from benchbook.store.inputs import RawFiles
-from benchbook.store.tables import FILES
+from benchbook.store.tables import DOCUMENTS, FILE_ID, FILES, META, RUN_NUMBERS
+
+PARSED = {table.name: replace(table, columns=(FILE_ID, *table.columns)) for table in detect.TABLES}
+TABLES = (FILES, *PARSED.values(), DOCUMENTS, RUN_NUMBERS, META)
 
 BATCH_BYTES = 16 * 2**20
 # Each small piece costs more in bookkeeping than in data.

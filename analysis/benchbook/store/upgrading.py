@@ -39,7 +39,7 @@ def upgraded(store: Path, redactor: Redactor, hide: Callable[[Document], Documen
 def _adding(connection: access.Connection) -> list[str]:
     """The statements that add the tables and columns that it lacks, all empty."""
     # Imported here, since it brings in every reader.
-    from benchbook.store.parsed import TABLES
+    from benchbook.store.parsing import TABLES
 
     present = connection.execute(f"""
         SELECT table_name, list(column_name) FROM duckdb_columns()
