@@ -129,7 +129,7 @@ def test_the_conda_environment_has_the_packages_dependencies():
     }
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     wanted = {
-        re.sub(r"^[\w-]+", lambda name: on_conda.get(name[0], name[0]), each)
+        re.sub(r"^[\w-]+", lambda name: on_conda.get(name[0], name[0]), each.partition(";")[0])
         for each in project["dependencies"]
     }
     environment = yaml.safe_load((ROOT / "environment.yml").read_text())
