@@ -286,6 +286,16 @@ class Code(Enum):
         "A result is only a bound",
         "Nothing; it has no ratio, and loses to any result within the bound.",
     )
+    RESULT_MISSING = (
+        "warning",
+        "A result table has an error or a word in place of a result",
+        "Fill the cell in, or empty it. The other results are used.",
+    )
+    TABLE_ASSUMED = (
+        "note",
+        "A result table could be read in another way",
+        "Nothing, if it is right. A column that `compare` or `order` names is always a label.",
+    )
     COST_UNKNOWN = (
         "warning",
         "A cost is unknown",

@@ -185,7 +185,7 @@ class Workspace:
         return self._parsed[1]
 
     def _update(self, manifest: Manifest, progress: Callable[[int, int], None] | None) -> Update:
-        documents = self.documents(manifest)
+        documents = self.documents(manifest, self._found_tables(manifest))
 
         def derive(con: "DuckDBPyConnection") -> Iterable["Rows"]:
             from benchbook.runs.stored import derived_rows
@@ -194,8 +194,7 @@ class Workspace:
             inputs = self._inputs_of(manifest, documents)
             return derived_rows(runs_with_periods(con, inputs), inputs)
 
-        alone = self.path.is_file() and self.manifest_path is None
-        root = self.path if alone else self.locate(manifest.root)
+        root = self._root(manifest)
         raw = RawFiles(root, tuple(manifest.ignore), read_options(manifest), self._redactor)
         return store.update(
             self.store_path,
@@ -206,6 +205,34 @@ class Workspace:
             owner=self._owner,
             progress=progress,
         )
+
+    def _root(self, manifest: Manifest) -> Path:
+        alone = self.path.is_file() and self.manifest_path is None
+        return self.path if alone else self.locate(manifest.root)
+
+    def possible_tables(self, manifest: Manifest) -> tuple[list[Document], bool]:
+        """The files that may be result tables, and whether there is raw output beside them."""
+        from benchbook.sheets.discovery import candidates
+
+        found, has_output = candidates(self._root(manifest), manifest, self._redactor.copy())
+        tables = []
+        for name, content, place in found:
+            try:
+                tables.append(self._hidden(Document(name, "measurements", content, place)))
+            except BenchbookError:
+                if not has_output:
+                    raise
+        return tables, has_output
+
+    def _found_tables(self, manifest: Manifest) -> list[Document]:
+        from benchbook.sheets.discovery import with_results
+
+        if manifest.measurements or manifest.periods:
+            return []
+        tables, has_output = self.possible_tables(manifest)
+        contents = {each.name: each.content for each in tables}
+        names = with_results(contents, manifest, has_output=has_output)
+        return [each for each in tables if each.name in names]
 
     def _manifest_document(self) -> Document | None:
         if self.is_store:
@@ -227,8 +254,11 @@ class Workspace:
             content = kept_text(document.content, document.name, self._redactor.value)
         return replace(document, name=self._redactor.path(document.name), content=content)
 
-    def documents(self, manifest: Manifest) -> list[Document]:
-        """study.yml, and the price book and result tables that it names."""
+    def documents(self, manifest: Manifest, found: list[Document] | None = None) -> list[Document]:
+        """study.yml, the price book and the result tables. The store has those that were found."""
+        if found is None and not manifest.measurements:
+            held = store.read_documents(self.store_path)
+            found = [each for each in held if each.role == "measurements"]
         wanted = [
             (manifest.prices, "prices"),
             *((t.file, "measurements") for t in manifest.measurements),
@@ -239,7 +269,7 @@ class Workspace:
             kept.get((name, role)) or self._named(name, role, manifest)
             for name, role in dict.fromkeys(wanted)
         ]
-        return [*filter(None, [self._manifest_document()]), *documents]
+        return [*filter(None, [self._manifest_document()]), *documents, *(found or [])]
 
     def _named(self, name: str, role: str, manifest: Manifest) -> Document:
         from benchbook.sheets import prices
@@ -304,17 +334,12 @@ def _content(path: Path) -> bytes:
 
 def _inputs(name: str, manifest: Manifest, documents: list[Document]) -> "Inputs":
     from benchbook.runs.inputs import Inputs
+    from benchbook.sheets.discovery import read_tables
     from benchbook.sheets.prices import read_price_book
-    from benchbook.sheets.results import read_results
 
     content = {(each.name, each.role): each.content for each in documents}
     book = read_price_book(
         content[manifest.prices, "prices"], manifest.prices, manifest.decimal, manifest.date_order
     )
-    results = {
-        table.file: read_results(
-            content[table.file, "measurements"], table.file, table.values, manifest.decimal
-        )
-        for table in manifest.measurements
-    }
-    return Inputs(name, manifest, book, results)
+    tables = {each.name: each.content for each in documents if each.role == "measurements"}
+    return Inputs(name, manifest, book, read_tables(tables, manifest))

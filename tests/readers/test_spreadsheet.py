@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchbook.errors import BenchbookError
-from benchbook.readers.spreadsheet import (
-    column_name,
-    find_header,
-    named_columns,
-    open_sheet,
-    read_sheet,
-)
+from benchbook.readers.spreadsheet import column_name, find_header, read_sheet
+from benchbook.sheets.grids import errors_in, grids_of
+from benchbook.sheets.tables import named_columns, table_of
+
+
+def table(content):
+    [grid] = grids_of(content, has_tps)
+    return table_of(grid, has_tps)
 
 
 def has_tps(cells):
@@ -69,21 +70,18 @@ def test_finding_a_header_never_raises():
         (b"a,tps\nx,1,5\n", "t.csv, line 2: the row has 3 cells, but the header has 2"),
         (b'a,tps\nx,1\n"y,2\nz,3\n', "t.csv, line 3: a quote is never closed"),
         (b" \n", "t.csv: the file is empty"),
-        (b"PK\x03\x04", "t.csv: this is not text.*save the sheet as CSV"),
+        (b"PK\x03\x04", "t.csv: it is no workbook, or a damaged one"),
         (b"a,A ,tps\n1,2,3\n", "t.csv, line 1: two columns are named 'a'"),
-        (b",tps\nx,1\n", "t.csv, line 1: the column that holds 'x' has no name"),
+        (b"a,,tps\nw,x,1\n", "t.csv, line 1: the column that holds 'x' has no name"),
     ],
 )
 def test_a_broken_table_is_refused_with_its_cause(content, message):
-    with (
-        pytest.raises(BenchbookError, match=message),
-        open_sheet(content, "t.csv", has_tps) as sheet,
-    ):
-        named_columns(sheet)
+    with pytest.raises(BenchbookError, match=message), errors_in("t.csv"):
+        named_columns(table(content))
 
 
 def test_a_column_of_row_numbers_needs_no_name():
-    assert named_columns(read_sheet(",tps\n0,5\n1,6\n")) == {"tps": 1}
+    assert named_columns(table(b",tps\n0,5\n1,6\n")) == {"tps": 1}
 
 
 def test_column_names():
@@ -103,5 +101,4 @@ def test_what_a_csv_writer_wrote_comes_back(rows, delimiter, encoding):
     rows = [[f"x{cell}x" for cell in row] for row in rows]
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([["name", "tps"], *rows])
-    with open_sheet(text.getvalue().encode(encoding), "t.csv", has_tps) as sheet:
-        assert [row.cells for row in sheet.rows] == rows
+    assert [row.cells for row in table(text.getvalue().encode(encoding)).rows] == rows

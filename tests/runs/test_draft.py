@@ -96,8 +96,3 @@ def test_the_hints_are_valid_once_uncommented(choice):
 def test_a_log_of_failed_attempts_is_matched_too():
     [rule] = load_manifest(draft([("failed.log", None)])).runs
     assert rule.match == "failed.log"
-
-
-def test_a_folder_without_logs_gets_a_hint_on_tables():
-    text = draft([]).replace("# measurements:", "measurements:")
-    assert load_manifest(text).measurements[0].file == "results.csv"

@@ -3,12 +3,15 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchbook.config.model import Manifest, Measurements
 from benchbook.errors import BenchbookError
 from benchbook.sheets.results import Metric, read_results
 
 
 def read(text, decimal=None, **values):
-    return read_results(text.encode(), "results.csv", values, decimal)
+    entry = Measurements(file="results.csv", values=values)
+    [results] = read_results(text.encode(), entry, Manifest(decimal=decimal))
+    return results
 
 
 def column(heading, *cells, metric=None):
@@ -20,7 +23,7 @@ def column(heading, *cells, metric=None):
 
 def read_study(folder):
     [table] = yaml.safe_load((folder / "study.yml").read_text())["measurements"]
-    return read_results((folder / table["file"]).read_bytes(), "t", table.get("values", {}))
+    return read((folder / table["file"]).read_text(), **table.get("values", {}))
 
 
 def test_default_metrics_labels_and_threads():
@@ -72,6 +75,14 @@ def test_the_setting_settles_a_doubtful_table():
         ("net_mbps", ["1 Gbps", "500"], ("Gbps", [1, 0.5])),
         ("read_mib_s", ["1 GiB/s", "512"], ("GiB/s", [1, 0.5])),
         ("rows_per_min", ["2/s", "60"], ("/s", [2, 1])),
+        ("size", ["1.2TB", "395G", "500M"], ("TB", [1.2, 0.395, 0.0005])),
+        ("size", ["395G", "1.2TB"], ("GB", [395, 1200])),
+        (
+            "wait",
+            ["25 minutes and 28 seconds", "7.4 s (warm)", "12 ± 3 ms"],
+            ("s", [1528, 7.4, 0.012]),
+        ),
+        ("count", ["~160", "1234 ± 12", "90 (cached)", "7*"], (None, [160, 1234, 90, 7])),
         ("count", ["900", "1.2k"], (None, [900, 1200])),
     ],
 )
@@ -87,12 +98,12 @@ def test_a_unit_in_the_heading_counts():
     ("text", "values", "message"),
     [
         ("a,elapsd\nx,1\n", {"elapsed": "lower"}, "line 1: .*no column 'elapsed'.*mean 'elapsd'"),
-        ("a,elapsed\nx,1\n", {}, r"line 1: none of the columns \(a, elapsed\).*`values`"),
+        ("a,score\nx,1\n", {}, r"line 1: none of the columns \(a, score\).*`values`"),
         ("a,tps (thousands)\nx,1\n", {}, "line 1: none of the columns"),
         ("a,v\nx,5 MB/s\ny,3 s\n", {"v": "lower"}, "line 3: '3 s'.*cannot be converted to MB/s"),
         ("a,v\nx,800\ny,1.2 s\n", {"v": "lower"}, "line 2: '800' under v has no unit"),
         ("a,tps\nx,5 ms\n", {}, "line 2: .*cannot be converted to /s"),
-        ("a,tps\nx,#DIV/0!\n", {}, "line 2: '#DIV/0!' under tps is not a result"),
+        ("a,tps\nx,12 or 13\n", {}, "line 2: '12 or 13' under tps is not a result"),
         ("a,tps\nx,-5\n", {}, "line 2: '-5' is not a possible tps"),
         ("a,tps\nx,1e999\n", {}, "line 2: '1e999' is not a possible tps"),
         ("a,tps\nx,>5\n", {}, "line 2: .*did not finish, but a higher tps is better"),
@@ -102,9 +113,7 @@ def test_a_unit_in_the_heading_counts():
         ("a,tps\nx,1\ny,2\nTotal,7\n", {}, "line 4: the row 'Total' looks like a summary"),
         ("a,b,tps\nx,p,1\ny,q,2\nmax,,2\n", {}, "line 4: the row 'max' looks like a summary"),
         ("a,tps\nRead\nx,1\nWrite\nx,2\n", {}, "line 5: only the heading on line 4"),
-        ("a,threads,tps\nx,1,1\n,2,2\ny,1,3\n,2,4\n", {}, "line 5: .*merged cells"),
-        ("a,b,threads,tps\nm,x,1,1\nm,,2,2\nm,y,1,3\nm,,2,4\n", {}, "line 5: b is empty"),
-        ("a,threads,repeat,tps\nx,1,1,1\nx,,2,2\nx,8,3,3\nx,,4,4\n", {}, "line 5: threads is"),
+        ("a,b,tps\nm,x,1\nm,,2\nm,y,3\nm,,4\n", {}, "line 5: b is empty.*merged cells"),
         ("a,b,tps\n,Read,\nm,x,1\n,Write,\nm,x,2\n", {}, "line 5: only the heading on line 4"),
         ("## A\n|a|tps|\n|x|1|\n## B\n|a|tps|\n|x|2|\n", {}, "line 6: only the heading on line 4"),
         ("a,tps\nx,1\n\na,tps,qps\ny,2,3\n", {}, "line 4: this header differs from .* line 1"),
@@ -130,7 +139,7 @@ def test_a_row_that_sums_up_the_others_is_left_out_with_a_note(last):
 def test_statistics_of_repeats_are_no_repeats(label):
     rows = ["avg,20", "1,10", "2,20", "3,30", "min,10", "Max,30", "std dev,10"]
     results = read(f"a,{label},tps\n" + "".join(f"{a},{row}\n" for a in "xy" for row in rows))
-    assert [row.labels[label] for row in results.rows] == ["1", "2", "3"] * 2
+    assert [row.labels["repeat"] for row in results.rows] == ["1", "2", "3"] * 2
     assert len(results.notes) == 8
 
 
@@ -174,9 +183,47 @@ def test_remarks_are_labels_only_where_they_tell_rows_apart():
     assert read("threads,tps,notes\n1,5,\n1,9,tuned\n").rows[1].labels == {"notes": "tuned"}
 
 
-def test_a_forgotten_metric_is_pointed_out():
-    [note] = read("threads,tps,p99\n1,5,1.5\n2,9,2.25\n4,11,7\n").notes
-    assert note.startswith("p99 is taken as a label")
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("a,threads,tps\nx,1,1\n,2,2\ny,1,3\n,4,4\n", ["x", "x", "y", "y"]),
+        ("a,tps\nx,1\n,2\ny,3\n,5\n", ["x", "x", "y", "y"]),
+        ("a,threads,tps\nx,1,1\n,2,2\ny,1,FAILED\n,2,4\n", ["x", "x", "y"]),
+        ("b,a,threads,tps\nm,x,1,1\n,,2,2\n,y,1,3\n,,2,4\n", ["x", "x", "y", "y"]),
+        ("a,threads,tps\nx,1,1\nx,2,2\n,1,7\n,2,4\n", ["x", "x", None, None]),
+        ("a,threads,tps\nx,8,1\ny,8,2\n,8,7\n", ["x", "y", None]),
+    ],
+)
+def test_an_empty_label_is_the_one_above_only_where_cells_were_merged(text, labels):
+    assert [row.labels["a"] for row in read(text).rows] == labels
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("date", ["2026-03-01", "2026-03-02", "2026-03-03", "2026-03-04"]),
+        ("when", ["1 Mar 2026", "2 Mar 2026", "3 Mar 2026", "4 Mar 2026"]),
+        ("run id", ["17", "18", "19", "20"]),
+        ("commit", ["ab12cd3", "ab12cd4", "ab12cd5", "ab12cd6"]),
+        ("cpu", ["45", "47", "81", "83"]),
+        ("cpu %", ["99", "99", "71", "71.5"]),
+        ("stdev", ["1.5", "2.25", "7", "3.1"]),
+        ("p99", ["10", "20", "30", "40"]),
+    ],
+)
+def test_a_date_or_a_measured_column_is_no_label(heading, cells):
+    rows = "".join(f"{a},8,100,{cell}\n" for a, cell in zip("xxyy", cells, strict=True))
+    results = read(f"a,threads,tps,{heading}\n{rows}", tps="higher")
+    assert {name for row in results.rows for name in row.labels} - {"repeat"} == {"a"}
+    assert len(results.assumptions) == (not results.is_dated)
+
+
+@pytest.mark.parametrize(
+    "cells", [[4, 8, 4, 8], [4, 8, 16, 32], [5.7, 8.4, 5.7, 8.4], [2, 2, 6, 6]]
+)
+def test_a_setting_after_the_results_is_a_label(cells):
+    rows = "".join(f"{a},100,{cell}\n" for a, cell in zip("xxyy", cells, strict=True))
+    assert [row.labels["n"] for row in read(f"a,tps,n\n{rows}").rows] == list(map(str, cells))
 
 
 CELLS = ["", "x", "1", "1,5", "1.234", "5 ms", ">9", "2m3s", "Total", '"', "#", "0", "1e400", "|"]

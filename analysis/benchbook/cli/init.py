@@ -23,10 +23,13 @@ def init(
     import os
 
     from benchbook import store
+    from benchbook.config import parse_overrides
     from benchbook.redaction import redact_path
-    from benchbook.runs.draft import draft_of, label_table
+    from benchbook.runs.draft import draft_for_tables, draft_of, label_table
     from benchbook.runs.resolve import read_executions
+    from benchbook.sheets.drafting import drafted_entries
     from benchbook.study import Study
+    from benchbook.workspace import Workspace
 
     target = out or folder / "study.yml"
     if not folder.is_dir():
@@ -35,16 +38,21 @@ def init(
         raise BenchbookError(
             "it is there already", "Remove it, or give another --out.", path=target
         )
-    # A settings file of another name or place is another study, and --db is for that one.
-    opening, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
-    with store.connect(opening.store_path) as con:
-        logs = read_executions(con)
-    if logs.empty:
-        raise BenchbookError(
-            "it holds no sysbench log to label", "It needs no study.yml.", path=folder
-        )
-    found = opening.ask(lambda analysis: analysis.runs)
-    text = draft_of(opening.name, logs, found)
+    opening = Workspace(folder, db, parse_overrides(settings or ()))
+    tables, _ = opening.possible_tables(opening.manifest())
+    if entries := drafted_entries({each.name: each.content for each in tables}, opening.manifest()):
+        text = draft_for_tables(opening.name, entries)
+    else:
+        # A settings file of another name or place is another study, and --db is for that one.
+        opening, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
+        with store.connect(opening.store_path) as con:
+            logs = read_executions(con)
+        if logs.empty:
+            raise BenchbookError(
+                "it holds no sysbench log or table to label", "It needs no study.yml.", path=folder
+            )
+        found = opening.ask(lambda analysis: analysis.runs)
+        text = draft_of(opening.name, logs, found)
     if (root := os.path.relpath(folder.resolve(), target.resolve().parent)) != ".":
         text += f"\nroot: {json.dumps(redact_path(root), ensure_ascii=False)}\n"
     try:
@@ -55,8 +63,11 @@ def init(
             f"it cannot be written: {error.strerror}", "Give another place with --out.", path=target
         ) from None
     study = Study(ingested(target, db, settings)[0])
-    print_table(study.runs()[[*study.labels, "threads", "status", "tps", "path"]], "table")
-    if len(found.labels.columns):
-        print()
-        print_table(label_table(found), "table")
+    if entries:
+        print_table(study.table("measurements").dropna(axis="columns", how="all"), "table")
+    else:
+        print_table(study.runs()[[*study.labels, "threads", "status", "tps", "path"]], "table")
+        if len(found.labels.columns):
+            print()
+            print_table(label_table(found), "table")
     tell(f"Wrote {target}. Give its labels better names, then run `benchbook report`.")

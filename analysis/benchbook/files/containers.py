@@ -1,6 +1,7 @@
 """Opens a file on disk layer by layer, telling each layer from its content."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -18,7 +19,14 @@ from benchbook.redaction import Redactor
 
 _START_BYTES = 64 * 2**10
 _OTHER_ARCHIVES = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "rar", b"\x04\x22\x4d\x18": "lz4"}
-_OFFICE_MEMBERS = (b"[Content_Types].xml", b"xl/workbook.xml", b"application/vnd.oasis")
+_OFFICE_MEMBER = re.compile(
+    rb"\[Content_Types]\.xml|_rels/|docProps/|(?:xl|ppt|word)/.*\.(?:xml|rels|bin)"
+    rb"|mimetype.{0,40}application/vnd\.oasis|Configurations2/|META-INF/manifest\.xml"
+    rb"|Index/.*\.iwa",
+    re.DOTALL,
+)
+_OFFICE_NAME = re.compile(r"\.(?:(?:xls|doc|ppt)[xmb]|od[stpg]|numbers|pages|key)$", re.IGNORECASE)
+_FIRST_NAME_AT = 30
 
 
 def entries(location: Path, ignore: Sequence[str] = ()) -> Iterator[Entry]:
@@ -111,7 +119,7 @@ class _Unpacker:
                 depth += 1
             if depth > limits.MAX_DEPTH:
                 raise LimitError(f"it is packed more than {limits.MAX_DEPTH} layers deep")
-            entry.reason = _unsupported(start)
+            entry.reason = _unsupported(start, entry.path)
             members = None if entry.reason else self._members(start, chunks, entry.damage, depth)
             if members is None:
                 entry.stream = None if entry.reason else as_stream(chunks)
@@ -159,10 +167,11 @@ class _Unpacker:
             yield from self._open(entry, member.chunks, depth)
 
 
-def _unsupported(start: bytes) -> str | None:
+def _unsupported(start: bytes, path: str) -> str | None:
     for magic, name in _OTHER_ARCHIVES.items():
         if start.startswith(magic):
             return f"{name} archives are not read. Unpack it, or pack it as zip or tar."
-    if zips.is_zip(start) and any(name in start[:200] for name in _OFFICE_MEMBERS):
-        return "an office document. Save a table of results as CSV."
+    is_office = _OFFICE_NAME.search(path) or _OFFICE_MEMBER.match(start[:200], _FIRST_NAME_AT)
+    if zips.is_zip(start) and is_office:
+        return "an office document"
     return None

@@ -10,6 +10,7 @@ from benchbook.metrics.resources import Resources
 from benchbook.metrics.variation import Variation
 from benchbook.runs.labels import natural_key
 from benchbook.samples.observations import Observations
+from benchbook.sheets.discovery import SPREADSHEET
 from benchbook.stats.intervals import Spread
 
 _TROUBLE = {"failed": Code.FILE_FAILED, "partly read": Code.FILE_PARTLY_READ}
@@ -22,10 +23,13 @@ def files(observed: Observations) -> Answer:
         """).df()
     frame = frame.astype({"kind": "str", "reason": "str"}).set_index("path", drop=False)
     frame = frame.loc[sorted(frame.index, key=natural_key)]
-    for path, results in observed.inputs.results.items():
-        if path in frame.index:
-            notes = " ".join(results.notes) or None
-            frame.loc[path, ["kind", "status", "reason"]] = ["measurements", "read", notes]
+    tables = observed.inputs.results.values()
+    unused = frame.kind.isna() & frame.ignored_by.isna() & (frame.status != "failed")
+    unused &= frame.path.str.contains(SPREADSHEET) & ~frame.reason.str.startswith("not raw")
+    frame.loc[unused, "reason"] = "not used; if it holds results, name it under `measurements`"
+    for path in frame.index.intersection([each.entry.file for each in tables]):
+        notes = "; ".join(note for each in tables if each.entry.file == path for note in each.notes)
+        frame.loc[path, ["kind", "status", "reason"]] = ["measurements", "read", notes or None]
     troubled = frame[frame.status.isin(list(_TROUBLE))]
     findings = [
         Finding(_TROUBLE[status], path, reason[:1].upper() + reason[1:])

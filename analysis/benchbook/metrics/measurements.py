@@ -1,14 +1,16 @@
 """The metrics of the result tables, with their repeats averaged."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from benchbook.errors import BenchbookError
+from benchbook.errors import BenchbookError, listed
 from benchbook.findings import Code, Finding
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, over
 from benchbook.metrics.saturation import baselines
 from benchbook.runs.inputs import Inputs
-from benchbook.sheets.results import Metric
+from benchbook.sheets.results import Metric, Results
 
 
 def tabulated_metrics(inputs: Inputs) -> dict[str, Metric]:
@@ -25,10 +27,17 @@ def tabulated_metrics(inputs: Inputs) -> dict[str, Metric]:
     return metrics
 
 
+def _findings(results: Results) -> Iterator[Finding]:
+    if results.failures:
+        yield Finding(Code.RESULT_MISSING, results.place, f"No result: {listed(results.failures)}.")
+    if results.assumptions:
+        yield Finding(Code.TABLE_ASSUMED, results.place, " ".join(results.assumptions))
+
+
 def measurements(inputs: Inputs, configurations: Configurations) -> Answer:
     frame, estimates = configurations.frame, configurations.tabulated
     parts = []
-    findings = []
+    findings = [each for results in inputs.results.values() for each in _findings(results)]
     for name, metric in tabulated_metrics(inputs).items():
         value, bound = estimates.value[name], configurations.bounds[name]
         base = baselines(frame.assign(value=value)).value

@@ -2,15 +2,12 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
 from benchbook.numerals import Mark, is_numeral
-from benchbook.readers.lines import decode
 from benchbook.units import parse_amount
 
 HEADER_WITHIN_ROWS = 50
@@ -20,7 +17,6 @@ _DECLARED = re.compile(r'\s*"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _RULE = re.compile(r"[|+: ]*[-=]{3}[-=|+: ]*|```\w*")
 _RULE_CELL = re.compile(r":?-+:?")
 _COMMENT = re.compile(r"#(?!N/A|[A-Z]+(?:/0)?[!?])|//")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PIPE = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(\*\*|`)(.+)\1")
 _BEFORE_AMOUNT = re.compile(r"^\W*(?:[A-Z]{3} )?")
@@ -89,46 +85,6 @@ def sheet_under(header: Row, rows: Iterable[Row], delimiter: str) -> Sheet:
     return Sheet(header, rows, delimiter, headings)
 
 
-@contextmanager
-def open_sheet(content: bytes, name: str, is_header: IsHeader) -> Iterator[Sheet]:
-    """The table in a file; errors raised while it is open get the file's name.
-
-    If no row passes as the header, the likeliest is taken, so that an error can name its columns.
-    """
-    try:
-        text = unicodedata.normalize("NFC", decode(content))
-        if content.startswith(_WORKBOOKS) or "\0" in text:
-            raise BenchbookError("this is not text", "If it is a workbook, save the sheet as CSV.")
-        if layout := layout_of(text, is_header):
-            _refuse_other_headers(text, *layout, is_header)
-        yield read_sheet(text, is_header if layout else None)
-    except BenchbookError as error:
-        error.path = name
-        raise
-
-
-def named_columns(sheet: Sheet) -> dict[str, int]:
-    """The position of each column by its name. One that only numbers the rows needs no name."""
-    columns: dict[str, int] = {}
-    for at, heading in enumerate(sheet.header.cells):
-        name = column_name(heading)
-        if name in columns:
-            raise BenchbookError(
-                f"two columns are named {name!r}", "Rename one.", line=sheet.header.line
-            )
-        if name:
-            columns[name] = at
-            continue
-        cells = [row.cells[at] for row in sheet.rows if row.cells[at]]
-        if not any(cells == [str(n) for n in range(start, start + len(cells))] for start in (0, 1)):
-            raise BenchbookError(
-                f"the column that holds {cells[0]!r} has no name",
-                "Name it, or delete it.",
-                line=sheet.header.line,
-            )
-    return columns
-
-
 def layout_of(text: str, is_header: IsHeader | None = None) -> tuple[str, Row] | None:
     """The first delimiter that splits a header and most rows below it."""
     declared = _DECLARED.match(text)
@@ -153,29 +109,6 @@ def header_among(rows: list[Row], is_header: IsHeader | None = None) -> Row | No
     candidates = [row for row in first if is_header is None or is_header(uncommented(row))]
     header = max(candidates, key=lambda row: (not is_comment(row), words_in(row)), default=None)
     return Row(header.line, uncommented(header)) if header else None
-
-
-def _refuse_other_headers(text: str, delimiter: str, header: Row, is_header: IsHeader) -> None:
-    """The rows under another header would be dropped as titles, or read in the wrong columns."""
-    other = None
-    for row in rows_of(text, delimiter):
-        cells = uncommented(row)
-        is_below = row.line > header.line
-        if is_below and is_comment(row):
-            continue
-        if is_header(cells) and not any(map(is_amount, cells)):
-            is_same = "\t".join(cells).rstrip() == "\t".join(header.cells).rstrip()
-            is_heading = is_below and row.filled == 1
-            other = None if is_same or is_heading else row
-        elif other and not is_comment(row):
-            named = (cell for name, cell in zip(other.cells, cells, strict=False) if name)
-            if any(map(is_amount, named)):
-                first, second = sorted((other.line, header.line))
-                raise BenchbookError(
-                    f"this header differs from the one on line {first}",
-                    "Put all rows under one header, or each table in a file of its own.",
-                    line=second,
-                )
 
 
 def is_amount(cell: str) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from benchbook import patterns
+from benchbook.config.model import Measurements
 from benchbook.errors import listed
 from benchbook.runs.labels import PER_RUN, natural_key, ordered_values, spell
 from benchbook.runs.naming.counters import Piece
@@ -97,6 +98,24 @@ def draft_manifest(title: str, logs: Sequence[Log], found: Found) -> str:
     return "\n".join(lines) + "\n"
 
 
+def draft_for_tables(title: str, entries: Sequence[Measurements]) -> str:
+    """The text of a study.yml for a folder of result tables."""
+    lines = [
+        "# Drafted from the tables' headings. `benchbook table runs .` shows what it gives.",
+        f"title: {_yaml(title)}",
+        "",
+        "measurements:",
+    ]
+    for entry in entries:
+        lines.append(f"  - file: {_yaml(entry.file)}")
+        if entry.values:
+            lines.append("    # A guess: check that these are results, and which way is better.")
+            lines.append(f"    values: {_yaml(entry.values)}")
+        if entry.labels:
+            lines.append(f"    labels: {_yaml(entry.labels)}")
+    return "\n".join(lines) + "\n"
+
+
 def _yaml(value: object) -> str:
     """One line of YAML, quoted as needed."""
     text: str = yaml.dump(
@@ -127,12 +146,6 @@ def _label_values(readings: Mapping[str, Reading]) -> dict[str, list[str]]:
 def _runs_section(
     readings: Mapping[str, Reading], values: Mapping[str, list[str]], pooled: Mapping[str, int]
 ) -> list[str]:
-    if not readings:
-        return [
-            "# No sysbench logs were found. For results that are kept in a table:",
-            "# measurements: {file: results.csv, values: {elapsed: lower}}",
-            "",
-        ]
     lines = ["# The first rule that matches a log's path gives its labels. Rename them freely."]
     for name, texts in values.items():
         shown = (text if text.isprintable() else _yaml(text) for text in texts)

@@ -14,7 +14,7 @@ class Inputs:
     manifest: Manifest
     price_book: PriceBook
     results: Mapping[str, Results]
-    """The result tables, by the file name that study.yml gives."""
+    """The result tables, by file and sheet."""
 
     @property
     def title(self) -> str:

@@ -1,6 +1,5 @@
 """Runs that only a date or their place in a file tells apart: repeats, unless they disagree."""
 
-import re
 from collections.abc import Iterable
 from itertools import combinations, pairwise
 from statistics import fmean, median
@@ -8,7 +7,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from benchbook.config import Manifest
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
 from benchbook.runs import labels
@@ -18,8 +16,6 @@ from benchbook.runs.stated.incidentals import counts_repeats
 # The repeats of a sound benchmark lie within a few percent, and a noisy one's rarely leave a gap.
 PLAIN_RATIO = 1.3
 POSITION, DATE = "position", "date"
-_WHEN = re.compile(r"(?i)(?:(?:run|test|start)[_ ]?)?(?:date|day|time|datetime|timestamp)|when")
-_DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{2,4}|20[0-9]{6}|1[0-9]{9}$")
 
 
 class _Basis(NamedTuple):
@@ -41,21 +37,6 @@ class _Run(NamedTuple):
     facts: Any
     occasion: str
     """Its date or position."""
-
-
-def count_dates_as_repeats(rows: list[Record], manifest: Manifest) -> None:
-    """A result table's column of dates says when, unless it is what the study is about."""
-    asked = {manifest.axis, *manifest.where, *manifest.order, *(manifest.conditions or ())}
-    asked |= {name for compare in manifest.compare for name in (compare.by, *compare.ignore)}
-    for name in {name: None for row in rows for name in row.labels if name not in asked}:
-        dated = [row for row in rows if row.labels.get(name)]
-        if not _WHEN.fullmatch(name) or not all(_DATE.match(str(r.labels[name])) for r in dated):
-            continue
-        others = {(row.labelled(without=(name, *labels.PER_RUN)), row.load) for row in dated}
-        if 1 < len(others) < len(dated):
-            for row in dated:
-                row.stamp = row.labels.pop(name)
-                row.labels["repeat"] = row.labels.get("repeat") or row.stamp
 
 
 def settle_repeats(records: dict[int, Record], facts: pd.DataFrame) -> list[Finding]:

@@ -18,7 +18,7 @@ from benchbook.runs.intervals import register_intervals
 from benchbook.runs.numbering import number_runs
 from benchbook.runs.ownership import Owners
 from benchbook.runs.record import Record
-from benchbook.runs.repeats import count_dates_as_repeats, settle_repeats
+from benchbook.runs.repeats import settle_repeats
 from benchbook.runs.selection import kept_by_where, select_runs
 from benchbook.runs.stated.gathering import gather_facts
 from benchbook.runs.stated.headings import heading_threads
@@ -94,8 +94,8 @@ def resolve_runs(
     manifest = inputs.manifest
     executions = read_executions(con)
     logs, findings = select_runs(executions, manifest)
-    rows = tabulated_runs(inputs)
-    count_dates_as_repeats(rows, manifest)
+    rows, copies = tabulated_runs(inputs, logs)
+    findings += copies
     others = rows + periods
     for record in logs + others:
         _check_and_apply_labels(record)

@@ -1,12 +1,18 @@
 """Runs from the rows of result tables."""
 
 import re
-from typing import NamedTuple
+from collections import defaultdict
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from benchbook import units
+from benchbook.findings import Code, Finding
 from benchbook.runs.inputs import Inputs
+from benchbook.runs.labels import PER_RUN, RawLabels
 from benchbook.runs.record import Record
+from benchbook.sheets.labels import named_in, spelling
 from benchbook.sheets.results import Results
+from benchbook.sheets.rows import ResultRow
 
 _FACTS = ("tps", "qps", "latency_avg_ms", "latency_percentile_ms")
 _COUNTED = {"tp": "transactions", "nopm": "transactions", "notpm": "transactions", "qp": "queries"}
@@ -22,29 +28,80 @@ class _Throughput(NamedTuple):
     """Like a score, it is not known to count anything per time."""
 
 
-def tabulated_runs(inputs: Inputs) -> list[Record]:
-    records = []
-    for table in inputs.manifest.measurements:
-        results = inputs.results[table.file]
-        throughput, unit, scale, is_no_rate = _throughput(results)
-        latency = _latency(results)
-        for row in results.rows:
-            facts = {name: row.values.get(name) for name in _FACTS} | {
-                "origin": "table",
-                "path": table.file,
-                "line": row.line,
-                "status": "complete",
-                "intervals": 0,
-                "threads": row.threads,
-                "tps": row.values[throughput] * scale if throughput in row.values else None,
-                "rate_unit": table.tps_unit or unit,
-                "is_no_rate": is_no_rate and table.tps_unit in (None, unit),
-            }
-            if latency and latency in row.values:
-                facts["latency_avg_ms"] = row.values[latency] * 1000
-            given = inputs.manifest.labels | table.labels | row.labels
-            records.append(Record(facts, given, values=row.values, bounds=row.bounds))
-    return records
+def tabulated_runs(inputs: Inputs, logs: list[Record]) -> tuple[list[Record], list[Finding]]:
+    """A row that was copied from a log loses what the log says, so that it does not count twice."""
+    records, findings = [], []
+    named = named_in(inputs.manifest)
+    for results in inputs.results.values():
+        sources = [_sources(row, logs) for row in results.rows]
+        # One row may agree by chance.
+        is_copy = 2 * sum(map(bool, sources)) > len(sources)
+        dropped = 0
+        for row, its_logs in zip(results.rows, sources, strict=True):
+            given = inputs.manifest.labels | results.entry.labels | row.labels
+            values = row.values
+            if is_copy and any(_says_all(log.labels, given, named) for log in its_logs):
+                values = {name: value for name, value in values.items() if name not in _FACTS}
+                dropped += 1
+            if values or row.bounds:
+                facts = _facts(results, row._replace(values=values))
+                stamp = given["repeat"] if results.is_dated else None
+                records.append(Record(facts, given, values=values, bounds=row.bounds, stamp=stamp))
+        if dropped:
+            message = f"The logs are used in place of the rows that repeat them ({dropped})."
+            findings.append(Finding(Code.TABLE_ASSUMED, results.place, message))
+        if is_copy and dropped < sum(map(bool, sources)):
+            message = "Its rows repeat the throughput of logs under other labels, so both count."
+            findings.append(Finding(Code.RUN_COPIED, results.place, message))
+    return records, findings
+
+
+def _facts(results: Results, row: ResultRow) -> dict[str, Any]:
+    throughput, unit, scale, is_no_rate = _throughput(results)
+    stated = results.entry.tps_unit
+    facts = {name: row.values.get(name) for name in _FACTS} | {
+        "origin": "table",
+        "path": results.place,
+        "line": row.line,
+        "status": "complete",
+        "intervals": 0,
+        "threads": row.threads,
+        "tps": row.values[throughput] * scale if throughput in row.values else None,
+        "rate_unit": stated or unit,
+        "is_no_rate": is_no_rate and stated in (None, unit),
+    }
+    if (latency := _latency(results)) and latency in row.values:
+        facts["latency_avg_ms"] = row.values[latency] * 1000
+    return facts
+
+
+def _sources(row: ResultRow, logs: list[Record]) -> list[Record]:
+    """The logs whose throughput, or whose mean over repeats, the row has to its last digit."""
+    name = next((name for name in ("tps", "qps") if name in row.values), None)
+    if not name or not logs:
+        return []
+    value = row.values[name]
+    rounding = 0.5 * 10 ** -len(f"{value:.2f}".rstrip("0").partition(".")[2]) + 1e-9
+    repeats = defaultdict(list)
+    for log in logs:
+        if row.threads in (None, log.fact("threads")) and log.fact(name):
+            repeats[log.labelled(), log.load].append(log)
+    return [
+        group[0]
+        for group in repeats.values()
+        if (rates := [log.facts[name] for log in group])
+        and any(abs(rate - value) <= min(rounding, value / 100) for rate in [*rates, fmean(rates)])
+    ]
+
+
+def _says_all(log: RawLabels, row: RawLabels, named: set[str]) -> bool:
+    """Whether the log has the row's labels, by any name unless study.yml uses it."""
+    values = {spelling(value) for value in log.values() if value}
+    return all(
+        spelling(value) in values and (name in log or name not in named)
+        for name, value in row.items()
+        if value and name not in PER_RUN
+    )
 
 
 def _rate_of(name: str, unit: str | None) -> units.Unit | None:

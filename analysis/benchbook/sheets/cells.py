@@ -5,16 +5,21 @@ from typing import NamedTuple
 
 from benchbook import units
 from benchbook.errors import BenchbookError
-from benchbook.numerals import Mark, to_number
+from benchbook.numerals import Exact, Mark, to_number
 from benchbook.readers.spreadsheet import Row, column_name
+from benchbook.sheets.headings import unit_of_heading
 from benchbook.units import Amount, Unit
 
 NO_LABEL = {"", "-", "–", "—", "n/a", "#n/a"}
 NO_NUMBER = NO_LABEL | {"--", "na", "n.a.", "nan", "null"}
-_BRACKETED = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
-_TIME_SUFFIXES = ("ns", "us", "ms", "sec", "seconds", "minutes", "hours")
-_STATISTIC = r"avg|average|mean|median|max|maximum|p[0-9]+|[0-9]+(?:th|_pct)|std_?dev|stdev"
-_LATENCIES = ("latency", "lat", "response_time")
+_FAILURE = re.compile(
+    r"^[#=](?![0-9])|\b(?:fail|crash|abort|killed|oom\b|timeout|timed out|dnf\b|err:|^error)",
+    re.IGNORECASE,
+)
+_ROUGHLY = re.compile(r"^(?:[>~≈]|about|approx\.?|ca\.)\s*|\s*[*†]+$", re.IGNORECASE)
+_REMARK = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]*)[)\]]$")
+_SPREAD = re.compile(r"\s*(?:±|\+/?-)\s*[0-9][0-9.,]*\s*(.*)$")
+_PREFIX_ALONE = re.compile(r"[0-9] ?([kKMGT])$")
 _BITS = re.compile(r"b(?:its?|ps)?\b")
 
 
@@ -28,56 +33,69 @@ class Cell(NamedTuple):
         return self.text.startswith(">")
 
 
-def metric_cells(rows: list[Row], at: int, metric: str) -> list[Cell]:
+def amount_in(text: str, unit: str = "") -> Amount | None:
+    """The figure in `~160`, `1234 ± 12` or `7.4 s (warm)`. `unit` serves if it has none."""
+    amount = None if is_failure(text) else units.parse_amount(_figure(text))
+    if not amount or amount.unit or not unit:
+        return amount
+    if _PREFIX_ALONE.search(_figure(text)) and (named := units.parse_unit(unit)) and named.is_data:
+        return _with_prefix(amount, text, named, stated=True)
+    scale = units.parse_amount(f"1 {unit}") or Amount("1", 1, Unit(unit, text=unit))
+    return Amount(amount.numeral, amount.multiplier * scale.multiplier, scale.unit)
+
+
+def is_failure(text: str) -> bool:
+    """`#DIV/0!`, `FAILED` and any other word say that there should have been a result."""
+    is_words = not any(map(str.isdigit, text))
+    return text.lower() not in NO_NUMBER and (is_words or bool(_FAILURE.search(text)))
+
+
+def _figure(text: str) -> str:
+    if isinstance(text, Exact):
+        return text
+    text, after = _ROUGHLY.sub("", text), ""
+    if remark := _REMARK.search(text):
+        text, after = text[: remark.start()], remark[1]
+    if spread := _SPREAD.search(text):
+        text, after = text[: spread.start()], spread[1].strip("%") or after
+    # In `12 ± 3 ms` and `12 (ms)`, the unit comes last.
+    is_unit = after and units.unit_of(after) and units.parse_amount(f"{text} {after}")
+    return f"{text} {after}" if is_unit and text[-1:].isdigit() else text
+
+
+def metric_cells(rows: list[Row], at: int, metric: str, unit: str) -> list[Cell]:
     """The cells of a column that hold a result."""
     cells = []
     for row in rows:
         text = row.cells[at]
-        is_footnote = (
-            at == 0 and row is rows[-1] and row.filled == 1 < len(row.cells) and text[:1].isalpha()
-        )
-        if text.lower() in NO_NUMBER or is_footnote:
+        if text.lower() in NO_NUMBER or is_footnote(row, rows):
             continue
-        amount = units.parse_amount(text.removeprefix(">").strip())
-        if amount is None:
+        # Words alone in a row head a section, whose rows must not pass as repeats of the last.
+        is_heading = row.filled == 1 < len(row.cells) and not _FAILURE.search(text)
+        if amount := amount_in(text, unit):
+            cells.append(Cell(row.line, text, amount))
+        elif is_heading or not is_failure(text):
             raise BenchbookError(
                 f"{text!r} under {metric} is not a result",
                 "Write a number, with or without a unit (75 ms, 1h5m, 1:05:00); "
                 ">3600 if it did not finish; or nothing.",
                 line=row.line,
             )
-        cells.append(Cell(row.line, text, amount))
     return cells
 
 
-def spelled_out(headings: list[str]) -> list[str]:
-    """`min` is a minimum, and not minutes, in a latency or beside its other statistics."""
-    names = [column_name(heading) for heading in headings]
-
-    def is_minimum(name: str) -> bool:
-        stem, _, last = name.rpartition("_")
-        sibling = re.compile(rf"{re.escape(stem)}_(?:{_STATISTIC})(?:_(?!min$).*)?")
-        return last == "min" and (stem in _LATENCIES or any(map(sibling.fullmatch, names)))
-
-    return [
-        f"{name}imum" if is_minimum(name) and "/" not in heading else heading
-        for name, heading in zip(names, headings, strict=True)
-    ]
-
-
-def name_without_unit(heading: str) -> str:
-    """`Speed (MB/s)` is speed. `TPS (thousands)` is not tps."""
-    bracketed = _BRACKETED.fullmatch(heading)
-    return column_name(bracketed[1] if bracketed and _heading_unit(heading) else heading)
+def is_footnote(row: Row, rows: list[Row]) -> bool:
+    return row is rows[-1] and row.filled == 1 < len(row.cells) and row.cells[0][:1].isalpha()
 
 
 def converted(
     metric: str, heading: str, cells: list[Cell], mark: Mark | None
 ) -> tuple[Unit | None, list[float]]:
     """The column's unit, and its numbers in that unit."""
+    cells = _with_prefixes(heading, cells)
     written = [cell.amount.unit for cell in cells if cell.amount.unit]
     target = _column_unit(column_name(metric), heading, written)
-    for_bare = _heading_unit(heading) or _promised_unit(column_name(metric))
+    for_bare = unit_of_heading(heading) or _promised_unit(column_name(metric))
     if not for_bare and written:
         for_bare = _unit_in_name(heading, written)
     if not for_bare and len({unit.factor for unit in written}) == 1:
@@ -85,7 +103,9 @@ def converted(
     numbers = []
     for cell in cells:
         number, scale = to_number(cell.amount.numeral, mark), cell.amount.multiplier
-        unit = cell.amount.unit or for_bare
+        # Among durations, 5M is more likely five minutes than five million.
+        is_doubtful = scale == 1e6 and for_bare and for_bare.base == "s"
+        unit = cell.amount.unit or (None if is_doubtful else for_bare)
         if target and unit:
             if (factor := unit.factor_to(target)) is None:
                 raise BenchbookError(
@@ -98,7 +118,7 @@ def converted(
         elif target and number and not cell.is_bound:
             raise BenchbookError(
                 f"{cell.text!r} under {metric} has no unit, but other cells have",
-                f"Write its unit, as in {cell.text} {written[0].text}.",
+                f"Write its unit, as in {cell.amount.numeral} {[*written, target][0].text}.",
                 line=cell.line,
             )
         # Rounded so that 0.135 ms is 0.000135 s and not its neighbour.
@@ -106,13 +126,36 @@ def converted(
     return target, numbers
 
 
+def _with_prefixes(heading: str, cells: list[Cell]) -> list[Cell]:
+    """Among sizes, `395G` is 395 GB and not 395 billion of their unit."""
+    stated = [unit_of_heading(heading), *units.units_in_name(heading)]
+    known = (unit for unit in [*(cell.amount.unit for cell in cells), *stated] if unit)
+    if not (like := next((unit for unit in known if unit.is_data), None)):
+        return cells
+    is_stated = any(unit and unit.is_data for unit in stated)
+    return [
+        cell._replace(amount=_with_prefix(cell.amount, cell.text, like, stated=is_stated))
+        for cell in cells
+    ]
+
+
+def _with_prefix(amount: Amount, text: str, like: Unit, *, stated: bool) -> Amount:
+    prefix = _PREFIX_ALONE.search(_figure(text))
+    if amount.unit or not prefix:
+        return amount
+    if stated and (prefix[1] == "k" or (prefix[1] == "K" and like.is_rate)):
+        return Amount(amount.numeral, amount.multiplier, like)
+    unit = units.parse_unit(prefix[1].upper() + re.sub("(?i)^[kmgtp]", "", like.text))
+    return Amount(amount.numeral, 1, unit)
+
+
 def _column_unit(name: str, heading: str, written: list[Unit]) -> Unit | None:
     if promised := _promised_unit(name):
         return promised
     if not written and name == column_name(heading):
         # Plain numbers under a name that says their unit stay as they are.
-        return _heading_unit(heading)
-    first = written[0] if written else _heading_unit(heading)
+        return unit_of_heading(heading)
+    first = written[0] if written else unit_of_heading(heading)
     return units.SECOND if first and first.base == "s" else first
 
 
@@ -129,13 +172,3 @@ def _promised_unit(name: str) -> Unit | None:
     if name in ("tps", "qps"):
         return units.PER_SECOND
     return {"ms": units.MILLISECOND, "pct": units.PERCENT}.get(name.rpartition("_")[2])
-
-
-def _heading_unit(heading: str) -> Unit | None:
-    """`Speed (MB/s)` and `elapsed_us` have one; `Latency (avg)` and `latency_min` do not."""
-    if bracketed := _BRACKETED.fullmatch(heading):
-        unit = units.parse_unit(bracketed[2].strip())
-        known = unit and (unit.base in ("s", "bytes", "percent") or "/" in unit.base)
-        return unit if known else None
-    suffix = column_name(heading).rpartition("_")[2]
-    return units.parse_unit(suffix) if suffix in _TIME_SUFFIXES else None

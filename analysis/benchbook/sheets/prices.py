@@ -15,8 +15,10 @@ from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.numerals import Mark, is_numeral, settle_mark, to_number
 from benchbook.readers import clocks
 from benchbook.readers.source import ReadOptions, Source
-from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
+from benchbook.readers.spreadsheet import Row, column_name
 from benchbook.schema.stored import LINE, Column, Table
+from benchbook.sheets import tables
+from benchbook.sheets.grids import errors_in, grids_of
 from benchbook.units import parse_amount
 
 CHARGES = ("hour", "gb_month", "iops_month", "mibps_month")
@@ -115,7 +117,15 @@ def read_price_book(
     def is_header(cells: list[str]) -> bool:
         return len(set(_REQUIRED) & set(map(column_name, _plain_headings(cells)))) > 1
 
-    with open_sheet(content, name, is_header) as sheet:
+    with errors_in(name):
+        grids = grids_of(content, is_header)
+        books = [grid for grid in grids if is_header(grid.header.cells)] or grids[:1]
+        if len(books) > 1:
+            raise BenchbookError(
+                f"several sheets hold prices ({listed(grid.sheet or '' for grid in books)})",
+                "Put them on one sheet, or hide those that are not to count.",
+            )
+        sheet = tables.table_of(books[0], is_header)
         cells = _cells(sheet)
         currency = _take_currency(cells)
         numerals = [(line, row[key]) for line, row in cells.items() for key in ("price", "above")]
@@ -132,10 +142,10 @@ def read_price_book(
         return PriceBook(PRICES.of_records(records))
 
 
-def _cells(sheet: Sheet) -> dict[int, dict[str, str]]:
+def _cells(sheet: tables.Table) -> dict[int, dict[str, str]]:
     """Each line's cells by column, without headings and footnotes."""
     header = Row(sheet.header.line, _plain_headings(sheet.header.cells))
-    columns = named_columns(sheet._replace(header=header))
+    columns = tables.named_columns(sheet._replace(header=header))
     others = [name for name in columns if name not in _COLUMNS]
     for name in _COLUMNS:
         # A misspelt `above` or `plan` would change prices unseen.
@@ -177,7 +187,7 @@ def _plain_heading(heading: str) -> str:
     return bracketed[1] if name in _COLUMNS and is_harmless else heading
 
 
-def _refuse_unread_numbers(sheet: Sheet, name: str, columns: dict[str, int]) -> None:
+def _refuse_unread_numbers(sheet: tables.Table, name: str, columns: dict[str, int]) -> None:
     """A column such as `vcpus` only describes. One that is for volumes alone may be their tiers."""
     at = columns[name]
     amounts = ((row, parse_amount(re.sub(_MONEY, "", row.cells[at]).strip())) for row in sheet.rows)
@@ -203,7 +213,8 @@ def _take_currency(cells: dict[int, dict[str, str]]) -> str:
     lines: dict[str, int] = {}
     for line, row in cells.items():
         symbols = re.findall(_MONEY, row["price"])
-        row["price"] = re.sub(_MONEY, "", row["price"]).strip()
+        if symbols:
+            row["price"] = re.sub(_MONEY, "", row["price"]).strip()
         for written in filter(None, [row["currency"].upper(), *symbols]):
             lines.setdefault(_SYMBOLS.get(written, written), line)
     for symbol, codes in _SHARED_SYMBOLS.items():

@@ -1,38 +1,25 @@
-"""Results that are kept in a table: a row per result, with columns of labels and of metrics."""
+"""Results that are kept in a table: a row per result, with its labels and metrics."""
 
 import math
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product, zip_longest
 
 from benchbook import units
+from benchbook.config import Manifest
+from benchbook.config.model import Measurements
 from benchbook.errors import BenchbookError, listed, suggest
-from benchbook.numerals import Mark, is_numeral, plain_numeral, settle_mark
-from benchbook.readers.spreadsheet import Row, Sheet, column_name, named_columns, open_sheet
-from benchbook.sheets.cells import (
-    NO_LABEL,
-    NO_NUMBER,
-    Cell,
-    converted,
-    metric_cells,
-    name_without_unit,
-    spelled_out,
-)
-from benchbook.sheets.rows import REMARKS, ResultRow, only_results
-
-Better = Literal["higher", "lower"]
-
-DEFAULT_METRICS: dict[str, Better] = {
-    "tps": "higher",
-    "qps": "higher",
-    "latency_avg_ms": "lower",
-    "latency_percentile_ms": "lower",
-    "disk_util_pct": "lower",
-    "disk_queue": "lower",
-    "disk_read_await_ms": "lower",
-}
-_THREADS = re.compile(r"([1-9][0-9]{0,2}(?:[,.'\s][0-9]{3})?|0*[1-9][0-9]{0,6})(?:[.,]0{1,2})?")
+from benchbook.numerals import Exact, Mark, settle_mark
+from benchbook.readers.spreadsheet import Row, column_name, is_amount, is_comment
+from benchbook.sheets import cells, headings, labels
+from benchbook.sheets.cells import Cell
+from benchbook.sheets.grids import Grid, errors_in, grids_of
+from benchbook.sheets.headings import STANDARD_METRICS, Better
+from benchbook.sheets.metrics import MetricColumn, metric_columns
+from benchbook.sheets.rows import ResultRow, only_results
+from benchbook.sheets.tables import Table, named_columns, table_of
 
 
 @dataclass(frozen=True)
@@ -43,136 +30,268 @@ class Metric:
 
 @dataclass(frozen=True)
 class Results:
+    """One table: a file, or a sheet of a workbook."""
+
+    entry: Measurements
+    place: str
     metrics: dict[str, Metric]
     rows: list[ResultRow]
-    notes: list[str]
-    """What was left out, or looks like a slip."""
+    notes: list[str] = field(default_factory=list)
+    """On the rows that are no results."""
+    assumptions: list[str] = field(default_factory=list)
+    """How it was read, where another reading would give other answers."""
+    failures: list[str] = field(default_factory=list)
+    """The cells that hold an error or a word in place of a result."""
+    is_dated: bool = False
+    """The rows' `repeat` is a date."""
 
 
-def read_results(
-    content: bytes, name: str, values: Mapping[str, Better], decimal: Mark | None = None
-) -> Results:
-    """The table's rows. `values` names the metric columns; the others are labels."""
-    wanted = {column_name(metric) for metric in values or DEFAULT_METRICS}
-
-    def is_header(cells: list[str]) -> bool:
-        return any(wanted & {column_name(cell), name_without_unit(cell)} for cell in cells)
-
-    with open_sheet(content, name, is_header) as sheet:
-        return _results(sheet, values, decimal)
+class NoResultsError(BenchbookError):
+    """No heading names a result."""
 
 
-def _results(sheet: Sheet, values: Mapping[str, Better], decimal: Mark | None) -> Results:
-    columns = named_columns(sheet)
-    header = Row(sheet.header.line, spelled_out(sheet.header.cells))
-    metric_columns = _metric_columns(header, columns, values)
-    cells = {metric: metric_cells(sheet.rows, at, metric) for metric, at in metric_columns.items()}
-    numerals = sorted((cell.line, cell.amount.numeral) for each in cells.values() for cell in each)
-    mark = settle_mark(numerals, decimal, sheet.usual_mark)
-    rows = {row.line: ResultRow(row.line, {}, None, {}, {}) for row in sheet.rows}
-    metrics = {}
-    for metric, at in metric_columns.items():
-        better = (values or DEFAULT_METRICS)[metric]
-        unit, numbers = converted(metric, header.cells[at], cells[metric], mark)
-        metrics[metric] = Metric(better, unit.text if unit else None)
-        for cell, number in zip(cells[metric], numbers, strict=True):
-            _check_range(metric, better, cell, number)
-            (rows[cell.line].bounds if cell.is_bound else rows[cell.line].values)[metric] = number
-    others = {name: at for name, at in columns.items() if at not in metric_columns.values()}
-    label_columns = _without_remarks(others, sheet.rows)
-    names = {row.line: [row.cells[at] for at in label_columns.values()] for row in sheet.rows}
-    results, notes = only_results(list(rows.values()), names, list(label_columns), sheet.headings)
-    for at, name in enumerate(label_columns):
-        texts = {row.line: names[row.line][at] for row in results}
-        if name == "threads":
-            results = [row._replace(threads=_threads(texts[row.line], row.line)) for row in results]
-            continue
-        labels = _labels(texts, mark, sheet.usual_mark)
-        for row in results:
-            row.labels[name] = labels.get(row.line)
-    notes += [f"{name} is not taken as a label" for name in others if name not in label_columns]
-    return Results(metrics, results, notes + _measured_labels(results))
-
-
-def _without_remarks(columns: dict[str, int], rows: list[Row]) -> dict[str, int]:
-    """A remark would take its row out of its sweep. It is a label only if it tells rows apart."""
-    plain = {name: at for name, at in columns.items() if not REMARKS.fullmatch(name)}
-    with_remarks, without = (
-        {tuple(row.cells[at] for at in each.values()) for row in rows} for each in (columns, plain)
-    )
-    return plain if len(with_remarks) == len(without) else columns
-
-
-def _metric_columns(
-    header: Row, columns: dict[str, int], values: Mapping[str, Better]
-) -> dict[str, int]:
-    found = {}
-    for metric in values or DEFAULT_METRICS:
-        name = column_name(metric)
-        unitless = [at for at in columns.values() if name_without_unit(header.cells[at]) == name]
-        if name in columns:
-            found[metric] = columns[name]
-        elif len(unitless) == 1:
-            found[metric] = unitless[0]
-        elif values:
-            raise BenchbookError(
-                f"there is no column {metric!r}, which `values` names",
-                suggest(name, columns),
-                line=header.line,
+def read_results(content: bytes, entry: Measurements, study: Manifest) -> list[Results]:
+    """The table in a file, or in each sheet that has one."""
+    is_header = partial(_is_header, entry)
+    found: list[tuple[Grid, Results]] = []
+    unfit: dict[str | None, BenchbookError] = {}
+    with errors_in(entry.file):
+        grids = _chosen(grids_of(content, is_header), entry)
+        for grid in grids:
+            place = (
+                f"{entry.file}, sheet {grid.sheet}" if entry.sheet or len(grids) > 1 else entry.file
             )
-    if not found:
-        raise BenchbookError(
-            f"none of the columns ({listed(columns, 8)}) is {listed(DEFAULT_METRICS, 4)}",
-            "Name the results under `values` in study.yml, as in `values: {elapsed: lower}`.",
-            line=header.line,
+            try:
+                with errors_in(place):
+                    found.append((grid, _results(_upright(grid, entry), place, entry, study)))
+            except BenchbookError as error:
+                # Notes, charts and settings have sheets too.
+                if _holds_results(grid, entry) and not isinstance(error, NoResultsError):
+                    raise
+                unfit[grid.sheet] = NoResultsError(
+                    error.cause, error.remedy, path=error.path, line=error.line
+                )
+        if not found:
+            raise next(iter(unfit.values()))
+        _require_values(entry, found)
+    tables = [results for _, results in found]
+    tables[0].assumptions.extend(
+        f"The sheet {name} is left out: {error.cause}." for name, error in unfit.items()
+    )
+    return told_apart(tables, [grid.sheet or "" for grid, _ in found], "sheet", study)
+
+
+def _holds_results(grid: Grid, entry: Measurements) -> bool:
+    header = _upright(grid, entry).header
+    is_named = _is_header(entry, header.cells) or any(map(headings.better_of, header.cells))
+    has_figures = any(is_amount(cell) for row in grid.rows for cell in row.cells)
+    return is_named and has_figures and header.filled > 1
+
+
+def told_apart(
+    tables: list[Results], names: Sequence[str], label: str, study: Manifest
+) -> list[Results]:
+    """The tables with their names as a label, if their rows would otherwise pass as repeats."""
+    names_of = defaultdict(set)
+    for table, name in zip(tables, names, strict=True):
+        for row in table.rows:
+            own = {
+                (key, labels.spelling(text))
+                for key, text in row.labels.items()
+                if text and key != "repeat"
+            }
+            for metric in row.values | row.bounds:
+                names_of[frozenset(own), row.threads, metric].add(name)
+    taken = {name for table in tables for row in table.rows for name in row.labels}
+    taken |= {"threads" for table in tables for row in table.rows if row.threads}
+    taken |= {*study.labels, *(name for table in tables for name in table.entry.labels)}
+    chosen = labels.label_for(names, label, taken, study)
+    if chosen not in labels.named_in(study) and all(len(each) == 1 for each in names_of.values()):
+        return tables
+    return [
+        replace(table, rows=[_labelled(row, chosen, name) for row in table.rows])
+        for table, name in zip(tables, names, strict=True)
+    ]
+
+
+def _is_header(entry: Measurements, row: list[str]) -> bool:
+    wanted = {column_name(metric) for metric in entry.values or STANDARD_METRICS}
+    return any(wanted & {column_name(cell), headings.name_without_unit(cell)} for cell in row)
+
+
+def _chosen(grids: list[Grid], entry: Measurements) -> list[Grid]:
+    if not entry.sheet:
+        return grids
+    if named := [grid for grid in grids if (grid.sheet or "").lower() == entry.sheet.lower()]:
+        return named
+    sheets = [grid.sheet for grid in grids if grid.sheet]
+    raise BenchbookError(f"no sheet {entry.sheet!r} holds a table", suggest(entry.sheet, sheets))
+
+
+def _upright(grid: Grid, entry: Measurements) -> Grid:
+    """A table with its metrics down the side is turned. Its columns then count as lines."""
+    rows = [row for row in grid.rows if row.filled > 1 and not is_comment(row)]
+    if len(rows) < 2:
+        return grid
+    turned = [list(column) for column in zip_longest(*(row.cells for row in rows), fillvalue="")]
+    side, *columns = (column for column in turned if any(column))
+    named = [cell for cell in side[1:] if _is_header(entry, [cell]) or headings.better_of(cell)]
+    is_headed = _is_header(entry, rows[0].cells) or any(map(headings.better_of, rows[0].cells))
+    if is_headed or len(set(named)) < len(named) or 2 * len(named) < len(side) - 1 or not named:
+        return grid
+    header = Row(1, [side[0] if column_name(side[0]) == "threads" else "system", *side[1:]])
+    body = [Row(line, column) for line, column in enumerate(columns, 2)]
+    return grid._replace(rows=[header, *body], header=header)
+
+
+def _require_values(entry: Measurements, found: list[tuple[Grid, Results]]) -> None:
+    grids = [_upright(grid, entry) for grid, _ in found]
+    written = [cell for grid in grids for cell in grid.header.cells]
+    known = [*written, *(metric for _, results in found for metric in results.metrics)]
+    names = {name(cell) for cell in known for name in (column_name, headings.name_without_unit)}
+    for metric in entry.values:
+        if column_name(metric) not in names:
+            raise _absent(metric, written, grids[0].header.line)
+
+
+def _absent(metric: str, written: list[str], line: int) -> BenchbookError:
+    return NoResultsError(
+        f"there is no column {metric!r}, which `values` names",
+        suggest(column_name(metric), filter(None, map(column_name, written))),
+        line=line,
+    )
+
+
+def _results(grid: Grid, place: str, entry: Measurements, study: Manifest) -> Results:
+    table = table_of(grid, partial(_is_header, entry))
+    columns = named_columns(table)
+    table = table._replace(header=Row(table.header.line, headings.spelled_out(table.header.cells)))
+    measured = metric_columns(table, columns, entry, study)
+    if not measured and entry.values:
+        raise _absent(next(iter(entry.values)), list(columns), table.header.line)
+    if not measured:
+        raise NoResultsError(
+            f"none of the columns ({listed(columns, 8)}) is {listed(STANDARD_METRICS, 4)}",
+            "Name the results under `values` in study.yml, as in `values: {elapsed: lower}`; "
+            "`benchbook init` drafts it.",
+            line=table.header.line,
         )
-    return found
+    filled = {
+        each: cells.metric_cells(table.rows, each.at, each.metric, each.unit) for each in measured
+    }
+    numerals = sorted((cell.line, cell.amount.numeral) for each in filled.values() for cell in each)
+    mark = settle_mark(numerals, study.decimal, table.usual_mark)
+    metrics, rows = _read_metrics(table, filled, mark, hides_formats=grid.hides_formats)
+
+    taken = [each.at for each in measured]
+    others = {name: table.column(at) for name, at in columns.items() if at not in taken}
+    later = {name for name in others if columns[name] > min(taken)}
+    left_out = labels.left_out(others, later, study)
+    kept = [name for name in others if name not in left_out]
+    repeats = labels.repeat_columns({name: others[name] for name in kept}, study)
+    names = {line: [written[columns[name]] for name in kept] for line, written in table.rows}
+    roles = ["repeat" if name in repeats else name for name in kept]
+    rows, notes = only_results(rows, names, roles, table.sections)
+    for at, name in enumerate(kept):
+        texts = {row.line: names[row.line][at] for row in rows}
+        rows = _with_label(rows, roles[at], texts, mark, table.usual_mark, is_raw=name in repeats)
+    assumptions = [f"{name} is no label: {why}." for name, why in left_out.items()]
+    # Without `compare`, dates may yet keep apart the rows that plainly disagree.
+    is_dated = not study.compare and any(labels.are_dates(name, others[name]) for name in repeats)
+    if repeats and not is_dated:
+        assumptions.append(f"{listed(repeats)} tells repeats apart, not configurations.")
+    if measured[0].system:
+        rows = list(_by_system(rows, measured, entry.across, roles, study))
+    failures = _failures(table, measured)
+    return Results(entry, place, metrics, rows, notes, assumptions, failures, is_dated)
 
 
-def _check_range(metric: str, better: Better, cell: Cell, number: float) -> None:
-    if not math.isfinite(number) or (number < 0 and column_name(metric) in DEFAULT_METRICS):
+def _read_metrics(
+    table: Table, filled: dict[MetricColumn, list[Cell]], mark: Mark | None, *, hides_formats: bool
+) -> tuple[dict[str, Metric], list[ResultRow]]:
+    """The columns of one metric get one unit, but the rows still have a value for each column."""
+    rows = {row.line: ResultRow(row.line, {}, None, {}, {}) for row in table.rows}
+    metrics = {}
+    for metric in dict.fromkeys(each.metric for each in filled):
+        columns = [each for each in filled if each.metric == metric]
+        placed = [(column, cell) for column in columns for cell in filled[column]]
+        written = [cell for _, cell in placed]
+        unit, numbers = cells.converted(metric, columns[0].heading, written, mark)
+        metrics[metric] = Metric(columns[0].better, unit.text if unit else None)
+        for (column, cell), number in zip(placed, numbers, strict=True):
+            _check_range(column, cell, number)
+            row = rows[cell.line]
+            (row.bounds if cell.is_bound else row.values)[column.key] = number
+        may_be_shares = written and all(isinstance(cell.text, Exact) for cell in written)
+        if hides_formats and unit == units.PERCENT and may_be_shares and 0 < max(numbers) <= 1:
+            raise BenchbookError(
+                f"{written[0].text} under {metric} may be shown as a percentage, "
+                "which an xls file does not tell",
+                "Save it as xlsx or CSV.",
+                line=written[0].line,
+            )
+    return metrics, list(rows.values())
+
+
+def _check_range(column: MetricColumn, cell: Cell, number: float) -> None:
+    if not math.isfinite(number) or (number < 0 and column_name(column.metric) in STANDARD_METRICS):
         raise BenchbookError(
-            f"{cell.text!r} is not a possible {metric}",
+            f"{cell.text!r} is not a possible {column.metric}",
             "Correct it, or leave the cell empty.",
             line=cell.line,
         )
-    if cell.is_bound and better == "higher":
+    if cell.is_bound and column.better == "higher":
         raise BenchbookError(
-            f"{cell.text!r} means that it did not finish, but a higher {metric} is better",
+            f"{cell.text!r} means that it did not finish, but a higher {column.metric} is better",
             "Write the number alone, or leave the cell empty.",
             line=cell.line,
         )
 
 
-def _labels(texts: dict[int, str], mark: Mark | None, usual: Mark | None) -> dict[int, str]:
-    """The labels present, by line. A column of numbers gets decimal points and no grouping."""
-    numerals = {line: text for line, text in texts.items() if text.lower() not in NO_NUMBER}
-    if numerals and all(map(is_numeral, numerals.values())):
-        own = settle_mark(numerals.items(), mark, usual)
-        return {line: plain_numeral(text, own) for line, text in numerals.items()}
-    return {line: text for line, text in texts.items() if text.lower() not in NO_LABEL}
+def _failures(table: Table, measured: list[MetricColumn]) -> list[str]:
+    return [
+        f"{row.cells[each.at]!r} under {table.header.cells[each.at]} on line {row.line}"
+        for row in table.rows
+        for each in measured
+        if cells.is_failure(row.cells[each.at]) and not cells.is_footnote(row, table.rows)
+    ]
 
 
-def _threads(text: str, line: int) -> int | None:
-    if text.lower() in NO_NUMBER:
-        return None
-    if not (found := _THREADS.fullmatch(text)):
-        raise BenchbookError(
-            f"{text!r} is not a number of threads",
-            "Write a whole number from 1, or nothing.",
-            line=line,
-        )
-    return int(re.sub(r"\D", "", found[1]))
+def _with_label(
+    rows: list[ResultRow],
+    name: str,
+    texts: dict[int, str],
+    mark: Mark | None,
+    usual: Mark | None,
+    *,
+    is_raw: bool,
+) -> list[ResultRow]:
+    values = texts if is_raw or name == "threads" else labels.label_values(name, texts, mark, usual)
+    return [_labelled(row, name, values.get(row.line)) for row in rows]
 
 
-def _measured_labels(rows: list[ResultRow]) -> list[str]:
-    """A forgotten metric gives every row labels of its own, and so nothing to compare it with."""
-    notes = []
-    for name in rows[0].labels if len(rows) > 2 else ():
-        texts = {row.labels[name] or "" for row in rows}
-        measured = all(units.parse_amount(text) for text in texts) and any(
-            "." in text for text in texts
-        )
-        if measured and len(texts) == len(rows) and (len(rows[0].labels) > 1 or rows[0].threads):
-            notes.append(f"{name} is taken as a label; if it is a result, name it under `values`")
-    return notes
+def _labelled(row: ResultRow, name: str, value: str | None) -> ResultRow:
+    if name == "threads":
+        return row._replace(threads=labels.thread_count(value or "", row.line))
+    # Several columns may tell repeats apart.
+    value = " ".join(filter(None, [row.labels.get(name), value]))
+    return row._replace(labels=row.labels | {name: value or None})
+
+
+def _by_system(
+    rows: list[ResultRow],
+    measured: list[MetricColumn],
+    across: str | None,
+    taken: list[str],
+    study: Manifest,
+) -> Iterator[ResultRow]:
+    systems = list(dict.fromkeys(each.system or "" for each in measured))
+    label = across or labels.label_for(systems, "system", taken, study)
+    if label in taken:
+        raise BenchbookError(f"`across` names {label!r}, which is a column", "Give another name.")
+    for system, row in product(systems, rows):
+        own = {each.key: each.metric for each in measured if each.system == system}
+        values = {own[key]: value for key, value in row.values.items() if key in own}
+        bounds = {own[key]: value for key, value in row.bounds.items() if key in own}
+        if values or bounds:
+            yield _labelled(row._replace(values=values, bounds=bounds), label, system)

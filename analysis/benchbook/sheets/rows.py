@@ -38,14 +38,14 @@ class ResultRow(NamedTuple):
 
 def only_results(
     rows: list[ResultRow],
-    names: Mapping[int, Sequence[str]],
+    names: Mapping[int, list[str]],
     columns: Sequence[str],
     headings: Sequence[int],
 ) -> tuple[list[ResultRow], list[str]]:
     """The results, and a note on each row left out.
 
     `names` has each line's cells under `columns`, which are the labels and threads. `headings` are
-    the lines of headings that are not among the rows.
+    the lines of headings that are not among the rows. Merged cells are filled in, in `names`.
     """
     statistics = _statistics(rows, names, columns)
     results: list[ResultRow] = []
@@ -65,9 +65,20 @@ def only_results(
     if not results:
         raise BenchbookError("the table holds no results", "Add rows below the header.")
     kept = {row.line for row in results}
-    _refuse_headings([row for row in rows if row.line in kept or not row.values], names, headings)
+    body = [row for row in rows if row.line in kept or not row.values]
+    named = [names[row.line] for row in body if row.line in kept or any(names[row.line])]
+    notes += [
+        f"an empty {column} is the one above it, as in merged cells"
+        for at, column in enumerate(columns)
+        if column != "repeat" and not REMARKS.fullmatch(column) and _fill_down(named, at)
+    ]
+    _refuse_headings(body, names, headings)
     _refuse_merged_cells(results, names, columns)
     return results, notes
+
+
+def names_statistic(cell: str) -> bool:
+    return bool(_IS_STATISTIC.fullmatch(cell))
 
 
 def _is_total(
@@ -153,6 +164,31 @@ def _is_statistic_of(row: ResultRow, name: str, group: list[ResultRow]) -> bool:
         if not follows:
             return False
     return bool(row.values)
+
+
+def _fill_down(rows: list[list[str]], at: int) -> bool:
+    """Fills a column whose labels stand once above their rows, unless empty may mean none."""
+    groups: list[list[list[str]]] = []
+    for row in rows:
+        head = groups[-1][0] if groups else None
+        is_alike = head is not None and head[:at] == row[:at]
+        if not row[at] and is_alike:
+            groups[-1].append(row)
+        elif not row[at] or (head and is_alike and head[at] == row[at]):
+            return False
+        else:
+            groups.append([row])
+    if len(groups) == len(rows):
+        return False
+    is_regular = len(groups) > 1 and all(len(group) > 1 for group in groups)
+    # Rows that differ in no other label would become repeats of the one above.
+    stay_apart = all(row[at + 1 :] != group[0][at + 1 :] for group in groups for row in group[1:])
+    if not ((is_regular and stay_apart) if at else (is_regular or stay_apart)):
+        return False
+    for head, *below in groups:
+        for row in below:
+            row[at] = head[at]
+    return True
 
 
 def _refuse_headings(
