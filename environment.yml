@@ -22,9 +22,11 @@ dependencies:
   - matplotlib-base>=3.9
   - nbconvert>=7.16.5
   - nbformat>=5.10
+  - nh3>=0.2.18
   - numpy>=2.0
   - pandas>=3.0
   - papermill>=2.6
+  - platformdirs>=4.2
   - plotly>=7.1
   - pyarrow>=25
   - pydantic>=2.9

@@ -10,10 +10,16 @@ from benchbook.publish.cleaning import clean_html, without_paths, without_secret
     [
         ("<b onclick=x>a</b><script>b</script><style>c</style>", "<b>a</b>"),
         ('<a href="javascript:x">a</a>', "<a>a</a>"),
-        ('<img src="https://example.org/a.png">', "<img/>"),
+        ('<img src="https://example.org/a.png">', "<img>"),
         ('<meta http-equiv="refresh" content="0;url=x"><form>a</form>', "a"),
         ("<!-- a --><p>&lt;i&gt;", "<p>&lt;i&gt;</p>"),
-        ("<td>password=abc</td><td>1</td>", "<td>password=***</td><td>1</td>"),
+        ('<a href="data:text/html,x">a</a></div><b>b', "<a>a</a><b>b</b>"),
+        ('<img src="data:image/png;base64,eyJ">', '<img src="data:image/png;base64,eyJ">'),
+        (
+            '<table><tr><td title="pwd=abc">password=a&amp;b</td><td>1</td></tr></table>',
+            '<table><tbody><tr><td title="pwd=***">password=***</td><td>1</td></tr>'
+            "</tbody></table>",
+        ),
     ],
 )
 def test_only_plain_markup_is_kept(html, kept):

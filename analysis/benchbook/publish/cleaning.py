@@ -2,44 +2,52 @@
 
 import re
 from collections.abc import Mapping
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
+import nh3
+
 from benchbook.redaction import redact, redact_value
 
-_KEPT_TAGS = re.compile(
-    "a|b|blockquote|br|caption|code|d[dlt]|del|details|div|em|h[1-6r]|i|img|kbd|li|[ou]l|p|pre"
-    "|small|span|strong|su[bp]|summary|table|tbody|t[dhr]|tfoot|thead|u"
-)
-_DROPPED_TAGS = ["script", "style", "svg", "template", "noscript", "iframe", "object", "title"]
-_KEPT_ATTRIBUTES = frozenset(
-    ("alt", "class", "colspan", "data-runs", "data-value", "rowspan", "start", "title")
-)
+_KEPT_TAGS = {
+    *("a", "b", "br", "code", "del", "em", "i", "img", "kbd", "small", "span", "strong", "sub"),
+    *("sup", "u", "blockquote", "details", "div", "hr", "p", "pre", "summary"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "dd", "dl", "dt", "li", "ol", "ul"),
+    *("caption", "table", "tbody", "td", "tfoot", "th", "thead", "tr"),
+}
+_DROPPED_TAGS = {"script", "style", "svg", "template", "noscript", "iframe", "object", "title"}
+_KEPT_ATTRIBUTES = {
+    "*": {"alt", "class", "colspan", "data-runs", "data-value", "rowspan", "start", "title"},
+    "a": {"href"},
+    "img": {"src"},
+}
+# nh3 writes every attribute in double quotes, and no other < than that of a tag.
+_TAG = re.compile(r'(<(?:"[^"]*"|[^">])*>)')
 _ADDRESSES = {"href": re.compile(r"https?://|mailto:|#"), "src": re.compile(r"data:image/")}
 _ENCODED = ("image/png", "image/jpeg", "image/gif", "bdata")
 
 
 def clean_html(html: str) -> str:
     """Plain text, lists, tables, links and embedded images; nothing that runs, loads or styles."""
-    from bs4 import BeautifulSoup
-    from bs4.element import NavigableString
+    clean = nh3.clean(
+        html,
+        tags=_KEPT_TAGS,
+        clean_content_tags=_DROPPED_TAGS,
+        attributes=_KEPT_ATTRIBUTES,
+        attribute_filter=_attribute,
+        url_schemes={"http", "https", "mailto", "data"},
+        link_rel=None,
+    )
+    parts = _TAG.split(clean)
+    parts[::2] = [escape(redact(unescape(text)), quote=False) for text in parts[::2]]
+    return f"<div>{''.join(parts)}</div>"
 
-    soup = BeautifulSoup(f"<div>{html}</div>", "html.parser")
-    for tag in [*soup.find_all(_DROPPED_TAGS), *soup.select("a.anchor-link")]:
-        tag.extract()
-    for text in soup.find_all(string=True):
-        # Comments and declarations are subclasses.
-        text.replace_with(redact(text) if type(text) is NavigableString else "")
-    for tag in soup.find_all(True):
-        tag.attrs = {
-            name: redact(value) if name != "src" and isinstance(value, str) else value
-            for name, value in tag.attrs.items()
-            if name in _KEPT_ATTRIBUTES
-            or (name in _ADDRESSES and _ADDRESSES[name].match(str(value)))
-        }
-        if not _KEPT_TAGS.fullmatch(tag.name):
-            tag.unwrap()
-    return str(soup)
+
+def _attribute(_tag: str, name: str, value: str) -> str | None:
+    if name in _ADDRESSES and not _ADDRESSES[name].match(value):
+        return None
+    return value if name == "src" else redact(value)
 
 
 def without_secrets(value: Any, name: str = "") -> Any:

@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+import platformdirs
+
 from benchbook.files.names import printable
 from benchbook.redaction import redact_path
 
@@ -35,7 +37,7 @@ def _default_folder() -> Path:
     nearest = next(filter(os.path.exists, (folder, *folder.parents)))
     if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK) and can_write_to(folder):
         return folder
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchbook"
+    return platformdirs.user_cache_path("benchbook", appauthor=False)
 
 
 def can_write_to(path: Path) -> bool:

@@ -87,7 +87,9 @@ def _came_to_nothing(cells: list[dict[str, Any]]) -> bool:
 def _prose(cell: dict[str, Any]) -> str:
     from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
-    renderer = IPythonRenderer(escape=False, attachments=cell.get("attachments"))
+    renderer = IPythonRenderer(
+        escape=False, attachments=cell.get("attachments"), exclude_anchor_links=True
+    )
     return clean_html(MarkdownWithMath(renderer=renderer).render(cell["source"]))
 
 
