@@ -89,7 +89,7 @@ def updates(bench: Bench) -> Iterator[Row]:
     study = bench.study()
     bench.first_ingest(study)
     idle = _median(lambda: bench.ingest(study), 5)
-    imports = _median(lambda: measure(sys.executable, "-c", "import duckdb, pandas, pyarrow"), 5)
+    imports = _imports()
     ratio, unchanged = idle.seconds / imports.seconds, "Nothing changed" in idle.stderr
     yield Row(
         "Nothing changed, against the imports",
@@ -122,6 +122,19 @@ def tables(bench: Bench) -> Iterator[Row]:
     again = max(second for _, second in seconds.values())
     yield Row(
         "Slowest repeat call", f"{again:.3f} s", f"under {_IMMEDIATE_S}", again < _IMMEDIATE_S
+    )
+
+
+def explorer(bench: Bench) -> Iterator[Row]:
+    study = bench.study()
+    bench.first_ingest(study)
+    usage = measure(sys.executable, "-m", "benchmarks.explorer", study, _store(study))
+    slowest, imports = float(usage.stdout), _imports().seconds
+    yield Row(
+        "Slowest change of metric or label, against the imports",
+        f"{slowest / imports:.2f} times ({slowest:.2f} and {imports:.2f} s)",
+        "under 2",
+        slowest < 2 * imports,
     )
 
 
@@ -180,12 +193,17 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "peers": against_peers,
     "updates": updates,
     "tables": tables,
+    "explorer": explorer,
     "report": report,
     "start": start,
     "tenfold": tenfold,
     "week": _one_file("a week of iostat, 30 devices", studies.week_of_iostat),
     "dump": _one_file("a pmm-dump that unpacks to 1 GB", studies.pmm_dump),
 }
+
+
+def _imports() -> Usage:
+    return _median(lambda: measure(sys.executable, "-c", "import duckdb, pandas, pyarrow"), 5)
 
 
 def _median(run: Callable[[], Usage], repeats: int) -> Usage:

@@ -50,10 +50,10 @@ def workspace_of(study: "Study") -> Workspace:
     return study._workspace
 
 
-def reported(workspace: Workspace) -> str:
+def reported(workspace: Workspace, overrides: dict[str, Any]) -> str:
     """The value of REPORTED_VARIABLE."""
     study = {"store": store.default_name(workspace.path), "db": workspace.db}
-    return json.dumps({**study, "overrides": workspace.overrides}, default=str)
+    return json.dumps({**study, "overrides": overrides}, default=str)
 
 
 class Study:
@@ -65,6 +65,7 @@ class Study:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._ask = workspace.ask
+        self._on_refresh: list[Callable[[], None]] = []
 
     @property
     def _analysis(self) -> Analysis:
@@ -99,11 +100,13 @@ class Study:
         """The report's sections, shown in a notebook: `study.show.summary()`."""
         from benchbook.figures.showing import Sections
 
-        return Sections(self._ask)
+        return Sections(self._ask, self._on_refresh)
 
     def refresh(self) -> "Study":
         """Ingests what changed since the study was opened, study.yml included."""
         self._workspace.ingest()
+        for follow in self._on_refresh:
+            follow()
         return self
 
     def table(self, name: str, /, **filters: Any) -> pd.DataFrame:

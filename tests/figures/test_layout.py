@@ -42,7 +42,7 @@ def test_its_pages_stay_small_and_its_summary_short():
 
 def test_views_beyond_the_budget_are_left_out_and_the_note_says_so(monkeypatch):
     monkeypatch.setattr(display, "MOST_FIGURE_BYTES", 1)
-    output = display.bundles([load.throughput(scope_of(thousand()))])[-1][display.SITE_MIME]
+    output = display.bundles([load.throughput(scope_of(thousand()))])[0][display.SITE_MIME]
     assert len(output["views"]) == 1
     assert "Only 1 of 3 views" in output["note"]
 
@@ -60,6 +60,27 @@ def test_a_panel_takes_the_label_that_varies_in_it_and_a_stray_is_not_joined():
     assert (gp2.x.title, io1.x.title) == ("size_gb", "iops")
     assert layer(io1, "Aa").x == [20, 30, 40, 50, 60]
     assert layer(io1, "Aa, 4 threads").x == [10]
+
+
+def test_a_number_that_some_lack_is_still_spaced_by_value_and_costs_no_panel():
+    rows = [(e, "io1", iops, iops) for e in ("Aa", "Bb") for iops in (1000, 2000, 5000)]
+    rows += [(engine, "local", "", 7000) for engine in ("Aa", "Bb")]
+    study = tabulated("engine,disk,iops,tps", rows, axis="iops")
+    (panel,) = load.throughput(scope_of(study))[0].panels
+    assert panel.x.ticks[0][1] == "not given"
+    assert layer(panel, "Aa").x == [1000, 2000, 5000]
+    assert (layer(panel, "Aa, local").x, panel.title) == ([panel.x.ticks[0][0]], "io1")
+
+
+def test_series_that_lack_labels_share_a_panel_and_are_named_in_words():
+    kinds = [("", ""), ("none", ""), ("rocks", ""), ("rocks", "big")]
+    rows = [(*kind, size, size + n) for n, kind in enumerate(kinds) for size in range(5, 30, 5)]
+    scope = scope_of(tabulated("engine,disk,size,tps", rows))
+    (chart,) = load.throughput(scope)
+    assert len(chart.panels) == 1
+    assert list(chart.legend) == ["no engine", "none", "rocks", "rocks, big"]
+    assert len({(each.look.colour, each.look.dash) for each in lines(chart)}) == 4
+    assert scope.caption(scope.ids[0]) == "no engine, size=5"
 
 
 def test_ordered_words_are_joined_in_their_order():

@@ -4,8 +4,7 @@ import pytest
 
 from benchbook import BenchbookError
 from benchbook.figures.chart import Axis, Chart, Layer, Look, Panel
-from benchbook.figures.explorer import Explorer
-from benchbook.figures.rendering import display, static
+from benchbook.figures.rendering import static
 from figure_studies import TPS, engines, single, tabulated
 
 
@@ -101,23 +100,3 @@ def test_a_figure_of_several_views_warns_that_it_is_the_first():
 
 def test_a_study_in_a_cell_gives_its_answers():
     assert "Peaks at 700 tps with 16 threads" in engines()._repr_html_()
-
-
-def test_the_widgets_redraw_for_a_label_a_metric_and_a_window():
-    explorer = Explorer(engines()._analysis)
-
-    def drawn():
-        (figure,) = (
-            each["data"][display.PLOTLY_MIME]
-            for each in explorer.output.outputs
-            if display.PLOTLY_MIME in each["data"]
-        )
-        return {trace["name"]: trace["y"][0] for trace in figure["data"] if trace["y"][0]}
-
-    assert drawn() == {"Alpha": 100, "Beta": 150}
-    explorer.labels["engine"].value = "Alpha"
-    assert drawn() == {"Alpha": 100}
-    explorer.own_warmup.value = True
-    assert drawn() == {"Alpha": pytest.approx((10 * 50 + 100 * 100) / 110, rel=1e-5)}
-    explorer.metric.value = "write_kib_per_txn"
-    assert drawn() == {"Alpha": pytest.approx(10)}

@@ -102,6 +102,7 @@ def test_jupyterlab_runs_a_notebook_and_its_widgets(browser, tmp_path):
             page.get_by_role("menuitem", name="Run", exact=True).click()
             page.get_by_text("Run All Cells", exact=True).click()
             page.wait_for_function(DRAWS, arg=[100, 190, 320])
+            expect(page.get_by_label("Warm-up")).to_have_attribute("placeholder", "0, as studied")
             page.get_by_label("Until").fill("3")
             page.keyboard.press("Enter")
             # Of the first three seconds, two are 1 below the run's mean and one is 1 above.

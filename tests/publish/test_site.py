@@ -25,6 +25,7 @@ OWN_CELLS = (
     "benchbook.open(study).plot.throughput(static=True)",
     "import matplotlib.pyplot as plt\nplt.plot(runs.tps)",
     f"print('connected with --password={SECRET}', benchbook.open(study).runs().window_start_s[0])",
+    "print(benchbook.open('..').runs().window_start_s[0])",
     "## A section that shows nothing",
     "unused = 1",
 )
@@ -127,8 +128,8 @@ def test_a_users_notebook_becomes_a_page(built, visit):
     assert HOSTILE[:30] in page.locator("table").first.inner_text()
     widths = page.locator("figure:not(.chart) img").evaluate_all("l => l.map(i => i.naturalWidth)")
     assert [width > 100 for width in widths] == [True, True]
-    # It opens the study without the overrides, and still sees them.
-    assert page.locator("pre").all_inner_texts() == ["connected with --password=*** 4.0"]
+    # It opens the study without the overrides, as given and by its path, and still sees them.
+    assert page.locator("pre").all_inner_texts() == ["connected with --password=*** 4.0", "4.0"]
     assert "shows nothing" not in page.inner_text("main")
 
 

@@ -18,7 +18,7 @@ from benchbook.runs import labels
 from benchbook.schema import catalog
 
 MOST_COLOURS = 12
-ABSENT = "none"
+ABSENT = "not given"
 LOAD = ("threads", "rate")
 _SWITCHES = {"on", "off", "yes", "no", "true", "false", "default", "none"}
 _PER_RUN_TABLES = ("runs", "collectors", "stalls")
@@ -113,7 +113,10 @@ class Scope:
 
     def series_name(self, config_id: int) -> str:
         """In a legend whose title is the colour's label."""
-        return self.spelt[self.colour][config_id] if self.colour else ""
+        if self.colour is None:
+            return ""
+        text = self.spelt[self.colour][config_id]
+        return self.value_name(self.colour, text) if text == ABSENT else text
 
     @cached_property
     def _self_explaining(self) -> set[str]:
@@ -123,22 +126,23 @@ class Scope:
             for name, texts in self.spelt.items()
             if all(
                 sum(map(str.isalpha, text)) > 1 and text.lower() not in _SWITCHES
-                for text in set(texts.values())
+                for text in set(texts.values()) - {ABSENT}
             )
         }
 
     def value_name(self, name: str, text: str) -> str:
+        if text == ABSENT:
+            return f"no {name}"
         if name == "threads":
             return f"{text} thread{'' if text == '1' else 's'}"
         return text if name in self._self_explaining else f"{name}={text}"
 
     def caption(self, config_id: int, names: Iterable[str] | None = None) -> str:
         """By default in the labels that vary: `InnoDB, memory_gb=5, 8 threads`."""
-        return ", ".join(
-            self.value_name(name, self.spelt[name][config_id])
-            for name in (self._captioning if names is None else names)
-            if self.ranks[name][config_id] >= 0
-        )
+        asked = list(self._captioning if names is None else names)
+        # A missing label is named where nothing else would say which series this is.
+        told = [n for n in asked if self.ranks[n][config_id] >= 0 or n == self.colour] or asked
+        return ", ".join(self.value_name(name, self.spelt[name][config_id]) for name in told)
 
     def sweep_caption(self, config_id: int) -> str:
         return self.caption(config_id, [name for name in self._captioning if name != "threads"])

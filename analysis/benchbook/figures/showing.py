@@ -25,8 +25,9 @@ from benchbook.metrics.analysis import Analysis
 class Sections:
     """Each takes filters by label, and `axis`. One that lacks its input says what to collect."""
 
-    def __init__(self, ask: Asker) -> None:
+    def __init__(self, ask: Asker, on_refresh: list[Callable[[], None]]) -> None:
         self._ask = ask
+        self._on_refresh = on_refresh
 
     def _show(self, section: Callable[[Scope], list[Block]], filters: dict[str, Any]) -> None:
         axis = filters.pop("axis", None)
@@ -85,12 +86,14 @@ class Sections:
         self._show(timeline.timeline, {})
 
     def explorer(self) -> None:
-        """Widgets to pick labels, a metric and the window."""
+        """Widgets to pick labels, a metric and the window. They follow `refresh()`."""
         from IPython.display import display as show_widget
 
         from benchbook.figures.explorer import Explorer
 
-        show_widget(self._ask(Explorer).widget)  # type: ignore[no-untyped-call]
+        explorer = Explorer(self._ask)
+        self._on_refresh.append(explorer.redraw)
+        show_widget(explorer.widget)  # type: ignore[no-untyped-call]
 
 
 def study_html(analysis: Analysis) -> str:

@@ -134,7 +134,7 @@ class _Build:
         analysis, site = self._analysis, self._site
         self._advance(0)
         converted, kept = {}, {}
-        with Kernels(notebooks, self._store, cores()) as kernels:
+        with Kernels(notebooks, self._workspace, self._store, cores()) as kernels:
             # Kernels read these from the cache, and bad settings show before any notebook fails.
             with one_database():
                 for name in catalog.tables():

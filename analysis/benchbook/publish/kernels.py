@@ -20,9 +20,12 @@ from jupyter_client.manager import KernelManager
 from nbformat import NotebookNode
 
 from benchbook.errors import BenchbookError
-from benchbook.publish.notebooks import KERNEL_COMMAND, Notebook, read
+from benchbook.figures.rendering.display import IN_REPORT
+from benchbook.publish.notebooks import KERNEL_COMMAND, Notebook, overrides_for_kernels, read
 from benchbook.readers.monitoring import PASSWORD_VARIABLE
 from benchbook.redaction import redact
+from benchbook.study import REPORTED_VARIABLE, reported
+from benchbook.workspace import Workspace
 
 _WITHHELD = (PASSWORD_VARIABLE, "MPLBACKEND")
 _LONGEST_SOCKET_PATH = 90
@@ -38,7 +41,9 @@ class Kernels:
     user's notebook gets its own, in its own folder.
     """
 
-    def __init__(self, notebooks: Sequence[Notebook], store: Path, at_once: int) -> None:
+    def __init__(
+        self, notebooks: Sequence[Notebook], workspace: Workspace, store: Path, at_once: int
+    ) -> None:
         # The user's own go first: they are the likeliest to fail.
         ordered = sorted(notebooks, key=lambda notebook: notebook.is_bundled)
         self.jobs: dict[Future[NotebookNode], Notebook] = {Future(): each for each in ordered}
@@ -47,7 +52,8 @@ class Kernels:
         self._environment = {
             **{name: text for name, text in os.environ.items() if name not in _WITHHELD},
             "IPYTHONDIR": str(store.with_name("ipython")),
-            "BENCHBOOK_IN_REPORT": "1",
+            IN_REPORT: "1",
+            REPORTED_VARIABLE: reported(workspace, overrides_for_kernels(workspace)),
         }
         self._numbers = itertools.count()
         self._started: list[_Kernel] = []

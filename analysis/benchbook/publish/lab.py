@@ -11,9 +11,15 @@ import nbformat
 
 from benchbook import store
 from benchbook.errors import BenchbookError
-from benchbook.publish.notebooks import KERNEL_COMMAND, bundled_folder, read, with_parameters
+from benchbook.publish.notebooks import (
+    KERNEL_COMMAND,
+    bundled_folder,
+    overrides_for_kernels,
+    read,
+    with_parameters,
+)
 from benchbook.publish.output_folder import make_own
-from benchbook.redaction import find_path, redact_path
+from benchbook.redaction import redact_path
 from benchbook.workspace import Workspace
 
 _FIRST = "explore.ipynb"
@@ -26,13 +32,9 @@ def default_folder(workspace: Workspace) -> Path:
 
 def prepare(workspace: Workspace, folder: Path) -> list[str]:
     """Copies the notebooks, but over no copy that was edited. Returns what to tell the user."""
-    overrides = dict(workspace.overrides)
-    # The kernels work in another folder than the shell.
-    if isinstance(prices := overrides.get("prices"), str) and find_path(Path(prices)).is_file():
-        overrides["prices"] = redact_path(str(find_path(Path(prices)).resolve()))
     # `benchbook.open` finds a place whose name has had a secret hidden.
     study, db = (redact_path(str(path)) for path in (workspace.path, workspace.db))
-    parameters = {"study": study, "db": db, "overrides": overrides}
+    parameters = {"study": study, "db": db, "overrides": overrides_for_kernels(workspace)}
     try:
         make_own(folder)
         make_own(folder / _JUPYTER)

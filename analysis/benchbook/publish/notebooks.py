@@ -11,6 +11,7 @@ import nbformat
 
 from benchbook.errors import BenchbookError
 from benchbook.figures.chart import file_name
+from benchbook.redaction import find_path, redact_path
 from benchbook.workspace import Workspace
 
 KERNEL_COMMAND = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -81,6 +82,14 @@ def read(path: Path) -> nbformat.NotebookNode:
     if str(language).lower() != "python":
         raise BenchbookError(f"the notebook is in {language}", "Only Python is run.", path=path)
     return notebook
+
+
+def overrides_for_kernels(workspace: Workspace) -> dict[str, Any]:
+    """Kernels work in another folder than the shell."""
+    overrides = dict(workspace.overrides)
+    if isinstance(prices := overrides.get("prices"), str) and find_path(Path(prices)).is_file():
+        overrides["prices"] = redact_path(str(find_path(Path(prices)).resolve()))
+    return overrides
 
 
 def with_parameters(

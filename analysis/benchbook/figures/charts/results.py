@@ -8,19 +8,19 @@ from benchbook.figures.phrases import counted, sentences
 from benchbook.figures.scope import Scope
 from benchbook.schema import catalog
 
-_TABLES = ("saturation", "amplification", "jitter", "cost")
+_TOPICS = {"saturation": "", "amplification": "Usage: ", "jitter": "Intervals: ", "cost": "Cost: "}
 
 
 def own_metrics(scope: Scope) -> list[str]:
     """The result tables' metrics that no analysis table has a column for."""
-    built_in = {column for name in _TABLES for column in catalog.tables()[name].columns}
+    built_in = {column for name in _TOPICS for column in catalog.tables()[name].columns}
     return [name for name in scope.table("measurements").metric.unique() if name not in built_in]
 
 
 def metrics(scope: Scope) -> dict[str, str]:
     """All that has values to draw, and the table of each."""
     found = dict.fromkeys(own_metrics(scope), "measurements")
-    for name in _TABLES:
+    for name in _TOPICS:
         table = scope.table(name)
         for column in catalog.tables()[name].columns:
             is_result = column not in ("rate", "percentile") and not column.endswith(
@@ -33,6 +33,14 @@ def metrics(scope: Scope) -> dict[str, str]:
             ):
                 found.setdefault(column, name)
     return found
+
+
+def menu(scope: Scope) -> dict[str, str]:
+    """Each metric in words. A heading may lean on its table, so that is named too."""
+    return {
+        name: name if table == "measurements" else _TOPICS[table] + scope.words.heading(name)
+        for name, table in metrics(scope).items()
+    }
 
 
 def metric(scope: Scope, name: str) -> list[Chart]:

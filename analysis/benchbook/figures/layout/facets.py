@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 MOST_CHOICES = 40
 STRAY_SHARE = 0.1
+MOST_SERIES = 8
+MOST_REMARKS = 3
 
 
 class Series(NamedTuple):
@@ -25,6 +27,10 @@ class Facet(NamedTuple):
     @property
     def ids(self) -> list[int]:
         return [config_id for each in self.series for config_id in each.ids]
+
+    def placed_ids(self, scope: Scope) -> list[int]:
+        """Those that have a value on the axis."""
+        return [each for each in self.ids if scope.ranks[self.axis][each] >= 0]
 
 
 def views(
@@ -69,26 +75,65 @@ def views(
 def facets_of(scope: Scope, ids: Sequence[int], axis: str) -> list[Facet]:
     """Panels in which a line joins only configurations that differ along the axis alone.
 
-    Where the axis does not vary but one other quantity does, that is the panel's axis.
+    Where the axis does not vary but one other quantity does, that is the panel's axis. What
+    lacks the axis's label stands beside the lines most like it, if there is room.
     """
+    facets = _split(scope, ids, axis)
+    placed = [each for each in facets if each.placed_ids(scope)]
+    for facet in [each for each in facets if each not in placed]:
+        hosts = [each for each in placed if each.axis == facet.axis]
+        odd = [_differing(scope, facet, each) for each in hosts]
+        for names, host in sorted(zip(odd, hosts, strict=True), key=lambda each: len(each[0]))[:1]:
+            guests = [Series(each.ids, scope.caption(each.ids[0], names)) for each in facet.series]
+            if _has_room([*host.series, *guests]):
+                host.series.extend(guests)
+                facets.remove(facet)
+    return facets
+
+
+def _differing(scope: Scope, guest: Facet, host: Facet) -> list[str]:
+    both = [*guest.ids, *host.placed_ids(scope)]
+    return [name for name in scope.varying(both) if name not in (host.axis, scope.colour)]
+
+
+def _has_room(series: list[Series]) -> bool:
+    remarks = {each.remark for each in series if each.remark}
+    return len(series) <= MOST_SERIES and len(remarks) <= MOST_REMARKS
+
+
+def _split(scope: Scope, ids: Sequence[int], axis: str) -> list[Facet]:
     free = _free_labels(scope, ids, axis)
     if scope.count(axis, ids) == 1:
         others = [name for name in free if not _is_nearly_constant(scope, ids, name)]
         if len(others) == 1 and scope.is_ordered(others[0]) and scope.count(others[0], ids) > 2:
-            return facets_of(scope, ids, others[0])
+            return _split(scope, ids, others[0])
     splitting = [name for name in free if not _is_nearly_constant(scope, ids, name)]
-    if splitting:
-        name = min(splitting, key=lambda each: scope.count(each, ids))
-        return [
-            each for group in scope.groups([name], ids) for each in facets_of(scope, group, axis)
-        ]
-    usual = max(scope.groups(free, ids), key=len)[0]
+    if not splitting:
+        usual = max(scope.groups(free, ids), key=len)[0]
+        return [Facet(axis, _series(scope, ids, axis, free, usual))]
+    name = min(splitting, key=lambda each: scope.count(each, ids))
+    groups = scope.groups([name], ids)
+    # A label that only some have marks variants of the rest, which share their panel.
+    if splitting == [name] and scope.ranks[name][groups[0][0]] < 0:
+        usual = max(scope.groups(free, groups[0]), key=len)[0]
+        series = _series(scope, ids, axis, free, usual)
+        if _has_room(series) and all(scope.count(axis, group) > 1 for group in groups):
+            return [Facet(axis, series)]
+    return [each for group in groups for each in _split(scope, group, axis)]
+
+
+def _series(
+    scope: Scope, ids: Sequence[int], axis: str, free: list[str], usual: int
+) -> list[Series]:
+    places = scope.ranks[axis]
     series = []
     for group in scope.groups([*filter(None, [scope.colour]), *free], ids):
         odd = [name for name in free if scope.ranks[name][group[0]] != scope.ranks[name][usual]]
         remark = ", ".join(scope.value_name(name, scope.spelt[name][group[0]]) for name in odd)
-        series.append(Series(sorted(group, key=scope.ranks[axis].__getitem__), remark))
-    return [Facet(axis, series)]
+        line = sorted((each for each in group if places[each] >= 0), key=places.__getitem__)
+        unplaced = [each for each in group if places[each] < 0]
+        series += [Series(part, remark) for part in (line, unplaced) if part]
+    return series
 
 
 def _free_labels(scope: Scope, ids: Sequence[int], axis: str) -> list[str]:

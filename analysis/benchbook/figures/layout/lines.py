@@ -16,6 +16,7 @@ from benchbook.figures.scope import Scope
 
 # Beyond this, a shared linear scale would flatten the lower panel.
 _PANELS_APART = 8
+_REMARKED = (("x", "dot"), ("cross", "dash"), ("triangle-down", "dashdot"))
 
 Overlay = Callable[[Facet, Series, Layer], list[Layer]]
 """Further layers for a series, given its line."""
@@ -60,6 +61,10 @@ class _View:
         return [each for facet in self.facets for each in facet.ids]
 
     @cached_property
+    def remarks(self) -> list[str]:
+        return sorted({each.remark for f in self.facets for each in f.series if each.remark})
+
+    @cached_property
     def columns(self) -> int:
         measures, facets = len(self.points.measures), len(self.facets)
         if measures > 1 and facets > 1:
@@ -90,7 +95,8 @@ class _View:
             ids = series.ids
             look = scope.look(ids[0])
             if series.remark:
-                look = look.model_copy(update={"marker": "x", "dash": "dot", "size": 9})
+                marker, dash = _REMARKED[self.remarks.index(series.remark) % len(_REMARKED)]
+                look = look.model_copy(update={"marker": marker, "dash": dash, "size": 9})
             line = Layer(
                 kind="line",
                 x=points.values(self.x.column, ids) if self.x else [places[each] for each in ids],
@@ -102,12 +108,13 @@ class _View:
                 **points.details(ids, *filter(None, [self.x, measure])),
             )
             layers += [line, *(self.overlay(facet, series, line) if self.overlay else [])]
+        own = facet.placed_ids(scope) or facet.ids
         fixed = [
             name
             for name in scope.distinguishing(self.ids)
-            if name != scope.colour and scope.count(name, facet.ids) == 1
+            if name != scope.colour and scope.count(name, own) == 1
         ]
-        title = ", ".join(filter(None, [measure.heading, scope.caption(facet.ids[0], fixed)]))
+        title = ", ".join(filter(None, [measure.heading, scope.caption(own[0], fixed)]))
         if points.table[measure.column][facet.ids].isna().all():
             title += " (no data)"
         return Panel(

@@ -56,12 +56,17 @@ def label_axis(
     groups = scope.groups([name], ids)
     title = scope.words.heading(name) if name in ("threads", "rate") else name
     values = scope.all_places[name][[group[0] for group in groups]]
-    if scope.is_numeric(name) and values.notna().all():
-        places = [float(value) for value in values]
+    if scope.is_numeric(name) and values.notna().any():
+        places = [float(value) for value in values.dropna()]
         lowest, highest = min(places), max(places)
         # Steps that multiply leave the middle value far below the middle of the range.
         multiplies = highest >= 8 * lowest and statistics.median(places) < 0.27 * highest
         log = lowest > 0 and (name == "threads" or multiplies)
+        if values.isna().any():
+            # The first group lacks the label. It has no place on the scale, so it stands aside.
+            ratio, span = (highest / lowest if log else 1), highest - lowest
+            aside = lowest / max(ratio**0.3, 2) if log else lowest - (0.3 * span or 1)
+            places.insert(0, aside)
     else:
         places, log = [float(n) for n in range(len(groups))], False
     ticks = [(at, scope.spelt[name][group[0]]) for at, group in zip(places, groups, strict=True)]

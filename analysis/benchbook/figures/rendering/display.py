@@ -3,7 +3,7 @@
 import base64
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from benchbook.figures.blocks import Block, Missing, Table, Text, Views
@@ -39,6 +39,19 @@ def show(*blocks: Block) -> None:
 def bundles(blocks: Iterable[Block]) -> list[Bundle]:
     """A figure without views and a table without rows leave nothing, not even their headings."""
     return [bundle for block in blocks for bundle in _bundles(block)]
+
+
+def live_bundles(blocks: Iterable[Block]) -> list[Bundle]:
+    """For a widget, which no site reads, so that only the view shown is drawn."""
+    return [
+        bundle
+        for block in blocks
+        for bundle in (
+            [_first_view(block), *_other_views(block)]
+            if isinstance(block, Sequence) and block
+            else _bundles(block)
+        )
+    ]
 
 
 def with_picture(bundle: Bundle) -> Bundle:
@@ -114,11 +127,13 @@ def figure_bundle(views: Views) -> Bundle:
         len(drawn) < len(views)
         and f"Only {len(drawn)} of {len(views)} views fit the page; a notebook can draw the rest.",
     )
-    return {
-        PLOTLY_MIME: interactive.with_heading(first) | {"config": plotly_config(first)},
-        "text/plain": first.full_title,
-        SITE_MIME: {"type": "chart", "title": first.title, "note": note, "views": drawn},
-    }
+    for_site = {"type": "chart", "title": first.title, "note": note, "views": drawn}
+    return _first_view(views) | {SITE_MIME: for_site}
+
+
+def _first_view(views: Views) -> Bundle:
+    figure = interactive.with_heading(views[0]) | {"config": plotly_config(views[0])}
+    return {PLOTLY_MIME: figure, "text/plain": views[0].full_title}
 
 
 def _other_views(views: Views) -> list[Bundle]:

@@ -6,7 +6,8 @@ import pandas as pd
 
 from benchbook.figures.blocks import Item
 from benchbook.figures.phrases import counted, joined, number, sentences, span
-from benchbook.figures.scope import Scope
+from benchbook.figures.scope import ABSENT, Scope
+from benchbook.runs.labels import spell
 
 MOST_LISTED = 4
 _BUSY_PCT = 90
@@ -135,7 +136,8 @@ def plateaus(scope: Scope) -> list[Item]:
 
 
 def _plateau(scope: Scope, row: pd.Series, telling: list[str]) -> str:
-    case = ", ".join(scope.value_name(name, str(row[name])) for name in telling)
+    values = {name: ABSENT if pd.isna(row[name]) else spell(row[name]) for name in telling}
+    case = ", ".join(scope.value_name(name, text) for name, text in values.items())
     at = row.plateau_at_text
     place = "nowhere below the largest value tried" if pd.isna(at) else f"at {at}"
     return f"{place} for {case}" if case else place
