@@ -181,8 +181,8 @@ class Code(Enum):
     )
     RESOURCE_UNKNOWN = (
         "note",
-        "Resource use is unknown",
-        "Without it, the figures per transaction stay missing.",
+        "The use of a resource is unknown",
+        "Without it, its figures per transaction stay missing.",
     )
     DEVICE_LEFT_OUT = (
         "warning",

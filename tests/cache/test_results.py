@@ -149,3 +149,12 @@ def test_a_file_can_name_no_class_but_our_own_records():
     for module, name in (("pathlib", "Path"), ("benchbook.workspace", "Workspace")):
         with pytest.raises(encoding.NoDataError):
             encoding._Decoder(None).value(["record", module, name, {}])
+
+
+def test_a_frame_without_rows_can_still_be_joined():
+    text = pd.Series([], dtype="str")
+    kept = encoding.decode(
+        encoding.encode(pd.DataFrame({"host": text, "tool": text, "share": 1.0}))
+    )
+    key = ["host", "tool"]
+    assert kept[key].join(kept.groupby(key).share.min(), on=key).empty

@@ -136,6 +136,9 @@ def test_paper_has_everything_readable_and_whole(index, visit, printed, program,
     wanted = ["Doubt number 4.", "folded-b", "size=l, disk=<i>. View 3 of 3."]
     wanted += [f"{1000 * (n + 1) + ROWS - 1:,}" for n in range(VALUES)]
     assert [each for each in wanted if each not in text] == []
+    with_rows = [each for each in text.split("\f") if re.search(r"\d,0[0-3]\d", each)]
+    assert len(with_rows) > 2
+    assert all("Value" in re.split(r"\d,0[0-3]\d", each)[0] for each in with_rows)
     [sheet] = [each for each in text.split("\f") if "Tall" in each]
     assert all(f"Panel {n}" in sheet for n in range(6))
 

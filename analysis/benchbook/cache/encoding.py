@@ -165,7 +165,9 @@ class _Decoder:
         return frame[sorted(frame.columns, key=int)]
 
     def _table(self, name: str) -> pa.Table:
-        return pa.ipc.open_stream(self._archive.read(name)).read_all()
+        table = pa.ipc.open_stream(self._archive.read(name)).read_all()
+        # Without rows a column comes back with no chunk, and pandas cannot join on it.
+        return table if table.num_rows else table.schema.empty_table()
 
 
 def _class_at(module: str, name: str) -> Any:

@@ -79,6 +79,8 @@ function tableOnPaper(original, bench) {
   const copy = bench.appendChild(element("div", { className: "on-paper" }));
   const table = copy.appendChild(original.cloneNode(true));
   for (const cell of all(".to-run", table)) cell.remove();
+  // A heading with buttons is not repeated on the next sheet.
+  for (const button of all("th button", table)) button.replaceWith(...button.childNodes);
   for (const cell of all("td", table)) {
     cell.classList.toggle("wordy", cell.textContent.length > LONGEST_UNWRAPPED_ON_PAPER);
   }
