@@ -23,6 +23,12 @@ def texts_of(data: Bytes, offsets: NDArray[np.int32]) -> pa.StringArray:
     return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
+def lines_of(text: str) -> pa.StringArray:
+    """Its lines that end with a newline, which they keep."""
+    data = np.frombuffer(text.encode(), np.uint8)
+    return texts_of(data, np.append(0, np.flatnonzero(data == ord("\n")) + 1).astype(np.int32))
+
+
 def array_of(integers: NDArray[np.integer]) -> pa.Array:
     kind = pa.from_numpy_dtype(integers.dtype)
     return pa.Array.from_buffers(kind, len(integers), [None, pa.py_buffer(integers)])

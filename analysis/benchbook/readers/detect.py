@@ -13,6 +13,7 @@ from benchbook.readers.source import Format, Head, ReadOptions, Source
 from benchbook.schema.stored import Table
 from benchbook.tools import TOOLS
 
+_SHORT_HEAD_BYTES = 2 * 2**10
 HEAD_BYTES = 64 * 2**10
 # A harness may print a great deal before sysbench starts.
 LONG_HEAD_BYTES = 16 * 2**20
@@ -24,6 +25,7 @@ _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _READERS = [import_module(f"benchbook.readers.{tool.reader}") for tool in TOOLS]
 _DECLARED = [unsupported.FORMAT, *(each for reader in _READERS for each in reader.FORMATS)]
 _LOGS = [each for each in _DECLARED if isinstance(each, LogFormat)]
+_LOG_KINDS = {each.kind for each in _LOGS}
 
 
 def _format(declared: Format | LogFormat) -> Format:
@@ -40,12 +42,20 @@ TABLES: tuple[Table, ...] = tuple(
 
 def detect(stream: IO[bytes], options: ReadOptions) -> tuple[Format | None, Source]:
     """The format that recognises the stream, if any, and the stream from its start."""
-    head = _head(stream.read(HEAD_BYTES))
-    found = next((each for each in FORMATS if each.recognises(head)), None)
+    head = _head(stream.read(_SHORT_HEAD_BYTES))
+    found = _recognised(head)
+    # A log is read whole whichever tool it is taken for, so its first lines will do.
+    if len(head.data) == _SHORT_HEAD_BYTES and not (found and found.kind in _LOG_KINDS):
+        head = _head(head.data + stream.read(HEAD_BYTES - _SHORT_HEAD_BYTES))
+        found = _recognised(head)
     if found is None and head.text and len(head.data) == HEAD_BYTES:
         head = _head(head.data + stream.read(LONG_HEAD_BYTES))
         found = _format(sysbench.FORMAT) if sysbench.FORMAT.recognises(head) else None
     return found, Source(as_stream(chain([head.data], chunks_of(stream))), options)
+
+
+def _recognised(head: Head) -> Format | None:
+    return next((each for each in FORMATS if each.recognises(head)), None)
 
 
 def _head(data: bytes) -> Head:

@@ -5,24 +5,30 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import pyarrow as pa
 import webencodings
 
 from benchbook.errors import BenchbookError
+from benchbook.readers.buffers import lines_of
 from benchbook.readers.source import Source
 
-BLOCK_BYTES = 4 * 2**20
+# Larger blocks are slower: they leave the CPU's cache, and each gets fresh pages from the system.
+BLOCK_BYTES = 256 * 2**10
 MAX_LINE_BYTES = 4 * 2**20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\n]*\x07|\([A-Z])")
 _CARRIAGE_RETURNS = re.compile(r"\r+\n?")
 
 
 class Block(NamedTuple):
-    """Whole lines, without their ends."""
-
-    lines: list[str]
+    texts: pa.StringArray
+    """Whole lines, each with a newline."""
     first_line: int
     unterminated: bool
     """The file ends in this block's last line without a newline, so it may be cut off."""
+
+    @property
+    def lines(self) -> list[str]:
+        return [text[:-1] for text in self.texts.to_pylist()]
 
 
 def decode(data: bytes) -> str:
@@ -53,8 +59,8 @@ def blocks(source: Source) -> Iterator[Block]:
         # A CR at the very end may be half of a CRLF.
         end = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
         rest = text[end:]
-        if end:
-            yield _block(source, _clean(text[:end]))
+        if whole := _clean(text[:end]):
+            yield _block(source, whole)
         if len(rest) > MAX_LINE_BYTES:
             raise BenchbookError(
                 f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB",
@@ -66,10 +72,8 @@ def blocks(source: Source) -> Iterator[Block]:
 
 
 def _block(source: Source, text: str) -> Block:
-    lines = text.split("\n")
-    unterminated = bool(lines[-1])
-    if not unterminated:
-        lines.pop()
+    unterminated = not text.endswith("\n")
+    lines = lines_of(f"{text}\n" if unterminated else text)
     first_line = (source.lines or 0) + 1
     source.lines = first_line - 1 + len(lines)
     return Block(lines, first_line, unterminated)

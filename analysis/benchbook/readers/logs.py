@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Protocol
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import lines as text_lines
 from benchbook.readers.prefixes import Prefixes
-from benchbook.readers.scanner import NO_LINES, Lines, shapes_of
+from benchbook.readers.scanner import NO_LINES, Lines, texts_and_shapes
 from benchbook.readers.source import Head, Rows, Source
 
 _MOST_LINES_BEFORE_ANCHOR = 100_000
@@ -104,7 +104,7 @@ class _Log:
         first = NO_LINES
         for block in blocks:
             first = first.then(block)
-            shapes = first.shapes[:-_LINES_AFTER_ANCHOR]
+            shapes = islice(first.shapes, max(len(first) - _LINES_AFTER_ANCHOR, 0))
             anchored = (re.search(self._first.anchor, each[:_LONGEST_SIGN]) for each in shapes)
             if len(first) > _MOST_LINES_BEFORE_ANCHOR or any(anchored):
                 break
@@ -184,9 +184,9 @@ class _Log:
 
 
 def _scanned(block: text_lines.Block) -> Lines:
-    texts = block.lines
+    texts, shapes = texts_and_shapes(block.texts)
     numbers = range(block.first_line, block.first_line + len(texts))
-    lines = Lines(texts, shapes_of(texts), numbers, [None] * len(texts), block.unterminated)
+    lines = Lines(texts, shapes, numbers, [None] * len(texts), block.unterminated)
     # Text that was copied from a web page is aligned with these.
     if any("\N{NO-BREAK SPACE}" in shape for shape in lines.distinct_shapes):
         return lines.rewritten([text.replace("\N{NO-BREAK SPACE}", " ") for text in texts])

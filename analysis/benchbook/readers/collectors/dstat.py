@@ -24,7 +24,7 @@ from benchbook.readers.collectors.dstat_header import (
     RowForm,
     form_of,
 )
-from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.series import Kind, Mark, SeriesReader
 from benchbook.readers.collectors.tables import TABLES
 from benchbook.readers.logs import LogFormat
 from benchbook.readers.scanner import SHAPES_CACHED, Lines
@@ -111,35 +111,37 @@ class _Dstat(SeriesReader):
         self._late_lines: list[int] = []
 
     def read_lines(self, lines: Lines) -> None:
-        rows: list[Row] = []
-        for at, (line, text, shape, prefix) in enumerate(lines):
-            wording = _wording_of(shape)
-            if not wording:
-                if row := self._row(line, text, shape, prefix):
-                    rows.append(row)
-            elif wording == "preamble":
-                self._read_preamble(text, self._announced(line))
-            elif wording == "command":
-                command = pasted.command_of(text, "dstat", "dool")
-                self._announced(line).interval_s = command.interval_s
-                self._program.command = command.program + command.arguments
-            elif wording == "titles":
-                self._titles = text
-            elif wording == "names":
-                header = dstat_header.header_of(self._titles, text)
-                if self._table and self._table.header.numerals is not header.numerals:
-                    self.add_rows(rows, self._table.header.numerals)
-                    rows = []
-                above = list(filter(None, lines.texts[max(at - 4, 0) : at]))
-                if not header.is_csv and dstat_header.is_wrapped(above, text):
-                    raise BenchbookError(
-                        "the lines of this dstat output are wrapped",
-                        "Redirect dstat to a file instead of copying it, or join the lines again.",
-                        line=line,
-                    )
-                self._take_header(line, header)
+        for shape, start, end in lines.runs():
+            if wording := _wording_of(shape):
+                for at in range(start, end):
+                    self._take_wording(wording, lines, at)
+            else:
+                self._take_rows(lines, slice(start, end), shape)
         if self._table:
-            self.add_rows(rows, self._table.header.numerals)
+            self.convert_rows(self._table.header.numerals)
+
+    def _take_wording(self, wording: str, lines: Lines, at: int) -> None:
+        line, text = lines.numbers[at], lines.texts[at]
+        if wording == "preamble":
+            self._read_preamble(text, self._announced(line))
+        elif wording == "command":
+            command = pasted.command_of(text, "dstat", "dool")
+            self._announced(line).interval_s = command.interval_s
+            self._program.command = command.program + command.arguments
+        elif wording == "titles":
+            self._titles = text
+        elif wording == "names":
+            header = dstat_header.header_of(self._titles, text)
+            if self._table and self._table.header.numerals is not header.numerals:
+                self.convert_rows(self._table.header.numerals)
+            above = list(filter(None, lines.texts[max(at - 4, 0) : at]))
+            if not header.is_csv and dstat_header.is_wrapped(above, text):
+                raise BenchbookError(
+                    "the lines of this dstat output are wrapped",
+                    "Redirect dstat to a file instead of copying it, or join the lines again.",
+                    line=line,
+                )
+            self._take_header(line, header)
 
     def _take_header(self, line: int, header: Header) -> None:
         self.marks.append(Mark(line, Kind.HEADER))
@@ -151,26 +153,31 @@ class _Dstat(SeriesReader):
         if table != self._table:
             self._table = self._tables[line] = table
 
-    def _row(self, line: int, text: str, shape: str, stamp: str | None) -> Row | None:
-        """A row, or else None, and the line is marked."""
-        if not self._table:
-            self.marks.append(Mark(line, Kind.FOREIGN))
-            return None
-        header, program, in_kib = self._table
-        form = form_of(header, shape, in_kib)
+    def _take_rows(self, lines: Lines, part: slice, shape: str) -> None:
+        """Takes a run of lines of one shape. Those that are no rows are marked."""
+        form = form_of(self._table.header, shape, self._table.in_kib) if self._table else 0.0
         if isinstance(form, float):
-            self.marks.append(Mark(line, Kind.DAMAGED if form else Kind.FOREIGN, form))
-            return None
+            kind = Kind.DAMAGED if form else Kind.FOREIGN
+            self.marks += (Mark(line, kind, form) for line in lines.numbers[part])
+            return
+        assert self._table is not None
+        header, program, _ = self._table
         program.forms.add(form)
-        if header.time_cell is not None:
-            cells = (TAIL.sub("", text) if form.has_tail else text).split(header.separator)
-            stamp = cells[header.time_cell].strip('" ')
-        if form.has_tail and (missed := _MISSED.search(text)):
+        texts, stamps = lines.texts[part], lines.stamps[part]
+        if (cell := header.time_cell) is not None:
+            bare = [TAIL.sub("", text) for text in texts] if form.has_tail else texts
+            stamps = [text.split(header.separator, cell + 1)[cell].strip('" ') for text in bare]
+        self.rows.add(lines, part, form.layout, stamps)
+        if form.has_tail:
+            for line, text, stamp in zip(lines.numbers[part], texts, stamps, strict=True):
+                self._take_tail(line, text, stamp)
+
+    def _take_tail(self, line: int, text: str, stamp: str | None) -> None:
+        if missed := _MISSED.search(text):
             self._late_lines.append(line)
             if stamp is None:
                 # Only its number places a report, so the ticks that were missed keep theirs.
                 self.add_missed(line, min(int(missed[1]), _MOST_TICKS) - 1)
-        return line, text, form.layout, stamp
 
     def _announced(self, line: int) -> Capture:
         """The capture that the next header will open."""

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +19,17 @@ from benchbook.readers.collectors.iostat_header import (
     CPU_RANK,
     HEADERS,
     Header,
+    RowForm,
     cpu_layout,
     device_layout,
     header_of,
+    row_form,
 )
 from benchbook.readers.collectors.sysstat import FirstReportSigns
 from benchbook.readers.collectors.tables import TABLES
 from benchbook.readers.collectors.words import NUMERALS
 from benchbook.readers.logs import LogFormat
-from benchbook.readers.scanner import NO_FIELDS, Layout, Lines, coded
+from benchbook.readers.scanner import NO_FIELDS, Layout, Lines, coded, numbers_of
 from benchbook.readers.source import Format
 from benchbook.readers.stamp_layouts import OSWATCHER
 
@@ -56,16 +59,46 @@ class _Other(NamedTuple):
     shape: str
 
 
-@dataclass(slots=True)
-class _Report:
-    line: int
-    stamp: str | None
-    opens: tuple[Capture, FirstReportSigns] | None
-    first_row: int
-    """Where its devices start among the waiting rows."""
-    rank: int = 0
-    """That of its last line so far."""
-    cpu: tuple[str, Layout] = ("", NO_FIELDS)
+_Opening = tuple[Capture, FirstReportSigns]
+
+
+@dataclass
+class _Waiting:
+    """The reports that are yet to be converted. Each list has an item per report."""
+
+    lines: list[int] = field(default_factory=list)
+    stamps: list[str | None] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    """How many rows of devices."""
+    ranks: list[int] = field(default_factory=list)
+    """That of the last line so far."""
+    cpu_rows: list[str] = field(default_factory=list)
+    cpu_layouts: list[Layout] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def add(self, line: int, stamp: str | None) -> None:
+        self.lines.append(line)
+        self.stamps.append(stamp)
+        self.sizes.append(0)
+        self.ranks.append(0)
+        self.cpu_rows.append("")
+        self.cpu_layouts.append(NO_FIELDS)
+
+    def repeat_last(
+        self, lines: Sequence[int], stamps: Sequence[str | None], cpu_rows: list[str]
+    ) -> None:
+        self.lines += lines
+        self.stamps += stamps
+        self.cpu_rows += cpu_rows
+        self.sizes += self.sizes[-1:] * len(lines)
+        self.ranks += self.ranks[-1:] * len(lines)
+        self.cpu_layouts += self.cpu_layouts[-1:] * len(lines)
+
+    def split(self, count: int) -> tuple["_Waiting", "_Waiting"]:
+        columns = vars(self).values()
+        return _Waiting(*(c[:count] for c in columns)), _Waiting(*(c[count:] for c in columns))
 
 
 class _Disks(NamedTuple):
@@ -96,14 +129,19 @@ class _Iostat:
         """`_devices` has those of the current lines that fit this header."""
         self._stamp: _Other | None = None
         self._remark: _Other | None = None
-        self._opening: tuple[Capture, FirstReportSigns] | None = None
+        self._opening: _Opening | None = None
         self._signs = FirstReportSigns()
         self._is_loop = False
         self._is_cut = False
         self._capture: Capture | None = None
-        self._reports: list[_Report] = []
+        self._reports = _Waiting()
+        self._openings: dict[int, _Opening] = {}
+        """By the places of the waiting reports that are the first of a capture."""
         self._row_lines: list[int] = []
-        self._rows: list[tuple[str, Layout, Header]] = []
+        self._rows: list[str] = []
+        self._row_forms: list[RowForm] = []
+        self._is_regular = False
+        """The last report began with a header, and has nothing but tables and a stamp."""
 
     def read(self, lines: Lines) -> None:
         whole, last = pasted.whole_and_last(lines)
@@ -119,22 +157,54 @@ class _Iostat:
     def close(self) -> None:
         self._pass_over_others()
         if self._last_is_unfinished():
-            self._output.lose(Loss.CUT, self._reports[-1].line)
+            self._output.lose(Loss.CUT, self._reports.lines[-1])
             self._hand_over(len(self._reports) - 1)
         else:
             self._hand_over(len(self._reports))
 
     def _read_lines(self, lines: Lines) -> None:
         self._listed_under = None
-        for line, text, shape, prefix in lines:
+        self._is_regular = False
+        at = 0
+        while at < len(lines.texts):
+            line, text, shape, prefix = lines.line(at)
+            at += 1
             if not shape:
                 self._last_blank = line
+                at += self._take_repeats(lines, at) if self._is_regular else 0
             elif layout := device_layout(self._header, shape):
                 self._take_row(line, text, layout, prefix)
             elif header := header_of(text):
                 self._take_header(line, header, prefix)
             elif not self._take_nameless_row(line, text, shape, prefix):
                 self._take_other(lines, line, text, shape, prefix)
+
+    def _take_repeats(self, lines: Lines, start: int) -> int:
+        """Takes at once the reports that are shaped like the last, and says how many lines.
+
+        That is nearly all of them. The final one is left to the loop, which so keeps its state.
+        """
+        waiting = self._reports
+        first = bisect_left(lines.numbers, waiting.lines[-1])
+        size = start - first
+        repeats = _count_repeats(lines.shapes, first, start) - 1
+        if repeats < 1 or lines.numbers[first] != waiting.lines[-1]:
+            return 0
+        end = start + repeats * size
+        last_rows = slice(len(self._rows) - waiting.sizes[-1], None)
+        row_lines = set(self._row_lines[last_rows])
+        is_row = [line in row_lines for line in lines.numbers[first:start]] * repeats
+        self._rows += compress(lines.texts[start:end], is_row)
+        self._row_lines += compress(lines.numbers[start:end], is_row)
+        self._row_forms += self._row_forms[last_rows] * repeats
+        stamps = lines.texts if waiting.stamps[-1] == lines.texts[first] else lines.stamps
+        cpu_rows = [""] * repeats
+        if waiting.cpu_rows[-1]:
+            cpu_rows = lines.texts[
+                lines.texts.index(waiting.cpu_rows[-1], first) + size : end : size
+            ]
+        waiting.repeat_last(lines.numbers[start:end:size], stamps[start:end:size], cpu_rows)
+        return end - start
 
     def _advance(self, rank: int, line: int, prefix: str | None) -> None:
         """Moves on to the next part of the report, or starts the next report."""
@@ -144,13 +214,17 @@ class _Iostat:
                 self._opening = excerpt, FirstReportSigns(self._command())
             elif prefix and 0 < len(self._signs.stamps) < _REPORTS_JUDGED:
                 self._signs.stamps.append(prefix)
-            report = _Report(line, prefix, self._opening, len(self._rows))
+            if self._opening:
+                self._openings[len(self._reports)] = self._opening
             if self._stamp and self._stamp.line > self._last_line:
-                report.line, report.stamp, _ = self._stamp
+                self._reports.add(self._stamp.line, self._stamp.text)
                 self._stamp = None
-            self._reports.append(report)
+            else:
+                self._reports.add(line, prefix)
+            is_judged = not (prefix and 0 < len(self._signs.stamps) < _REPORTS_JUDGED)
+            self._is_regular = rank % 2 == 0 and is_judged
             self._opening = None
-        self._rank = self._reports[-1].rank = rank
+        self._rank = self._reports.ranks[-1] = rank
         self._last_line = line
         if self._stamp or self._remark:
             self._pass_over_others()
@@ -175,8 +249,10 @@ class _Iostat:
         ):
             self._advance(header.rank + 1, line, prefix)
             self._first_device = header.device_in(text)
-        self._rows.append((text, layout, header))
+        self._rows.append(text)
+        self._row_forms.append(row_form(layout, header))
         self._row_lines.append(line)
+        self._reports.sizes[-1] += 1
         self._last_line = line
 
     def _take_nameless_row(self, line: int, text: str, shape: str, prefix: str | None) -> bool:
@@ -194,7 +270,7 @@ class _Iostat:
             if abs(sum(map(float, shares)) - 100) > _MOST_ROUNDING_PCT:
                 return False
         self._advance(CPU_RANK + 1, line, prefix)
-        self._reports[-1].cpu = text, layout
+        self._reports.cpu_rows[-1], self._reports.cpu_layouts[-1] = text, layout
         return True
 
     def _below_name(self, text: str, shape: str) -> tuple[str, Layout] | None:
@@ -208,6 +284,7 @@ class _Iostat:
         self, lines: Lines, line: int, text: str, shape: str, prefix: str | None
     ) -> None:
         header = self._header
+        self._is_regular &= shape.isspace()
         if shape.isspace():
             self._last_blank = line
         elif clocks.is_stamp(text):
@@ -231,7 +308,7 @@ class _Iostat:
 
     def _take_banner(self, lines: Lines) -> None:
         """Takes the lines from the banner on."""
-        line, text, _, prefix = next(iter(lines))
+        line, text, _, prefix = lines.line(0)
         capture = Capture("iostat", line, self._host, sysstat.banner_of(text))
         above = max(self._last_line, self._last_blank, self._remark.line if self._remark else 0)
         if self._stamp and self._stamp.line > above:
@@ -277,15 +354,12 @@ class _Iostat:
 
     def _last_is_unfinished(self) -> bool:
         """A device that a report lacks counts as idle, so a report that was cut short must go."""
-        if len(self._reports) < 2 or self._opening or self._reports[-1].opens:
+        if len(self._reports) < 2 or self._opening or len(self._reports) - 1 in self._openings:
             return False
-        previous, last = self._reports[-2:]
-        if last.rank // 2 < previous.rank // 2 or last.rank == CPU_RANK:
+        ranks, sizes = self._reports.ranks, self._reports.sizes
+        if ranks[-1] // 2 < ranks[-2] // 2 or ranks[-1] == CPU_RANK:
             return True
-        if self._last_blank > self._last_line:
-            return False
-        rows = len(self._rows) - last.first_row
-        return self._is_cut or rows < last.first_row - previous.first_row
+        return self._last_blank <= self._last_line and (self._is_cut or sizes[-1] < sizes[-2])
 
     def _settled(self) -> int:
         """How many reports need not wait. A capture's first ones are judged together."""
@@ -294,28 +368,23 @@ class _Iostat:
             return len(self._reports)
         end = max(len(self._reports) - 2, 0)
         first_ones = range(max(end - _REPORTS_JUDGED + 1, 0), end)
-        return max((at for at in first_ones if self._reports[at].opens), default=end)
+        return max((at for at in first_ones if at in self._openings), default=end)
 
     def _hand_over(self, count: int) -> None:
         """Converts the first so many reports, and gives them to their captures."""
         if not count:
             return
-        waiting, self._reports = self._reports[:count], self._reports[count:]
-        end = self._reports[0].first_row if self._reports else len(self._rows)
-        sizes = np.diff([*(report.first_row for report in waiting), end])
-        disks = _disks(self._rows[:end], self._row_lines[:end], np.arange(count).repeat(sizes))
-        del self._rows[:end], self._row_lines[:end]
-        for report in self._reports:
-            report.first_row -= end
-        texts, layouts = zip(*(report.cpu for report in waiting), strict=True)
-        reports = Reports(
-            np.array([report.line for report in waiting]),
-            NUMERALS.columns(texts, layouts),
-            [report.stamp for report in waiting],
-        )
+        waiting, self._reports = self._reports.split(count)
+        end = sum(waiting.sizes)
+        rows = self._rows[:end], self._row_forms[:end], self._row_lines[:end]
+        disks = _disks(*rows, np.arange(count).repeat(numbers_of(waiting.sizes)))
+        del self._rows[:end], self._row_forms[:end], self._row_lines[:end]
+        cpu = NUMERALS.columns(waiting.cpu_rows, waiting.cpu_layouts)
+        reports = Reports(numbers_of(waiting.lines), cpu, waiting.stamps)
         spans = sysstat.spans_s(disks.printed, disks.reports, count)
         openings = {0: (self._capture, FirstReportSigns())} if self._capture else {}
-        openings |= {at: report.opens for at, report in enumerate(waiting) if report.opens}
+        openings |= {at: each for at, each in self._openings.items() if at < count}
+        self._openings = {at - count: each for at, each in self._openings.items() if at >= count}
         if openings[0][0].excerpt:
             before_banner = min(openings.keys() - {0}, default=count)
             first = reports.between(0, before_banner)
@@ -339,7 +408,7 @@ class _Iostat:
 
     def _starts_in_excerpt(
         self, excerpt: Capture, reports: Reports, spans: Floats, disks: _Disks
-    ) -> dict[int, tuple[Capture, FirstReportSigns]]:
+    ) -> dict[int, _Opening]:
         """Without banners, the reports themselves may show that iostat was started for each."""
         every = range(len(spans))
         since_boot = set(sysstat.longer_than_interval(spans, reports.stamps, self._output))
@@ -361,13 +430,30 @@ class _Iostat:
         return found
 
 
-def _disks(rows: list[tuple[str, Layout, Header]], lines: list[int], reports: Ints) -> _Disks:
+def _count_repeats(items: list[str], first: int, end: int) -> int:
+    """How often items[first:end] comes again right after itself."""
+    model, found, step = items[first:end], 0, 1
+    while step:
+        start = end + found * len(model)
+        if items[start : start + step * len(model)] == model * step:
+            found, step = found + step, step * 2
+        else:
+            step //= 2
+    return found
+
+
+def _disks(rows: list[str], forms: list[RowForm], lines: list[int], reports: Ints) -> _Disks:
     # Idle devices repeat their rows, which are converted only once.
-    distinct, codes = coded(rows)
-    values = NUMERALS.columns([row[0] for row in distinct], [row[1] for row in distinct])
-    names, device_codes = coded([header.device_in(text) for text, _, header in distinct])
+    _, codes = coded(rows)
+    if len({form.header for form in set(forms)}) > 1:
+        _, codes = coded(list(zip(rows, forms, strict=True)))
+    originals = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1)).tolist()
+    values = NUMERALS.columns(
+        [rows[at] for at in originals], [forms[at].layout for at in originals]
+    )
+    names, device_codes = coded([forms[at].header.device_in(rows[at]) for at in originals])
     printed = {name: column[codes] for name, column in values.items()}
-    devices, numbers = device_codes[codes], np.array(lines, np.int64)
+    devices, numbers = device_codes[codes], numbers_of(lines)
     keys = reports * len(names) + devices
     if (np.diff(keys) <= 0).any():
         # -h spreads a device over four tables, whose rows are joined.

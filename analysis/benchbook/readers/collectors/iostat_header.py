@@ -43,6 +43,16 @@ class Header:
         return row.rsplit(None, 1)[-1] if self.name_last else row.split(None, 1)[0]
 
 
+@dataclass(frozen=True, eq=False)
+class RowForm:
+    layout: Layout
+    header: Header
+
+
+row_form = lru_cache(maxsize=SHAPES_CACHED)(RowForm)
+"""Equal forms are one object, and so are quick to compare."""
+
+
 def header_of(text: str) -> Header | None:
     return _parsed(text) if len(text) <= pasted.LONGEST_LINE else None
 

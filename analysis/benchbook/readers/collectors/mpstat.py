@@ -8,7 +8,7 @@ from benchbook.errors import BenchbookError
 from benchbook.readers import clocks
 from benchbook.readers.collectors import pasted, sysstat, sysstat_json
 from benchbook.readers.collectors.captures import Capture, Captures, Reports
-from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.series import Kind, Mark, SeriesReader
 from benchbook.readers.collectors.tables import TABLES
 from benchbook.readers.collectors.words import NUMERALS, words_of
 from benchbook.readers.logs import LogFormat
@@ -40,15 +40,14 @@ class _Mpstat(SeriesReader):
         self._since_boot_lines: set[int] = set()
 
     def read_lines(self, lines: Lines) -> None:
-        rows: list[Row] = []
-        for line, text, shape, _ in lines:
+        for at, (line, text, shape, _) in enumerate(lines):
             meaning = _meaning_of(self._columns, shape)
             if meaning == "other row":
                 self._has_other_rows = True
             elif isinstance(meaning, Layout):
                 time = " ".join(text.partition("all")[0].split())
                 if clocks.is_stamp(time):
-                    rows.append((line, text, meaning, time))
+                    self.rows.add(lines, slice(at, at + 1), meaning, [time])
                 else:
                     self.marks.append(Mark(line, Kind.DAMAGED))
                 # Without an interval, the only report is since boot, at its header's own time.
@@ -60,7 +59,7 @@ class _Mpstat(SeriesReader):
                 self._take_header(text)
             elif meaning == "banner":
                 self.openings.append(Capture(self.tool, line, self.host, sysstat.banner_of(text)))
-        self.add_rows(rows, NUMERALS)
+        self.convert_rows(NUMERALS)
 
     def _take_header(self, text: str) -> None:
         found = _ANY_HEADER.search(text)

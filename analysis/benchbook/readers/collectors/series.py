@@ -18,7 +18,7 @@ import numpy as np
 from benchbook.readers.buffers import Floats
 from benchbook.readers.collectors import captures, pasted
 from benchbook.readers.collectors.captures import Capture, Captures, Loss, Reports, usual_step
-from benchbook.readers.scanner import Layout, Lines, Numerals
+from benchbook.readers.scanner import Layout, Lines, Numerals, numbers_of
 
 _SMALLEST_TERMINAL_ROWS = 15
 # A starved collector can be seconds late, so only a longer pause means that it was stopped.
@@ -40,8 +40,21 @@ class Mark(NamedTuple):
     """How much of a row a damaged line holds: rows may be joined, or broken in two."""
 
 
-Row = tuple[int, str, Layout, str | None]
-"""Its line, text, layout and stamp."""
+class WaitingRows:
+    """Rows that are yet to be converted."""
+
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+        self.texts: list[str] = []
+        self.layouts: list[Layout] = []
+        self.stamps: list[str | None] = []
+
+    def add(self, lines: Lines, part: slice, layout: Layout, stamps: list[str | None]) -> None:
+        """Adds a run of lines, which has a stamp or None for each."""
+        self.lines += lines.numbers[part]
+        self.texts += lines.texts[part]
+        self.layouts += [layout] * len(stamps)
+        self.stamps += stamps
 
 
 class SeriesReader(ABC):
@@ -55,6 +68,7 @@ class SeriesReader(ABC):
         self.host = host
         self.output = output
         output.tool = self.tool
+        self.rows = WaitingRows()
         self.marks: list[Mark] = []
         self.openings: list[Capture] = []
         """The captures that surely start at their lines."""
@@ -75,7 +89,7 @@ class SeriesReader(ABC):
 
     @property
     def has_rows(self) -> bool:
-        return bool(self._parts or self._capture)
+        return bool(self.rows.lines or self._parts or self._capture)
 
     def read(self, lines: Lines) -> None:
         whole, last = pasted.whole_and_last(lines)
@@ -90,11 +104,11 @@ class SeriesReader(ABC):
     def close(self) -> None:
         self._settle(is_end=True)
 
-    def add_rows(self, rows: list[Row], numerals: Numerals) -> None:
-        if rows:
-            lines, texts, layouts, stamps = zip(*rows, strict=True)
-            values = numerals.columns(texts, layouts)
-            self._parts.append(Reports(np.array(lines), values, list(stamps)))
+    def convert_rows(self, numerals: Numerals) -> None:
+        rows, self.rows = self.rows, WaitingRows()
+        if rows.lines:
+            values = numerals.columns(rows.texts, rows.layouts)
+            self._parts.append(Reports(numbers_of(rows.lines), values, rows.stamps))
 
     def add_missed(self, line: int, count: int) -> None:
         """Reports that the tool did not print, before the row on this line."""

@@ -9,7 +9,7 @@ import numpy as np
 from benchbook.readers import clocks
 from benchbook.readers.collectors import pasted
 from benchbook.readers.collectors.captures import Capture, Captures, Reports
-from benchbook.readers.collectors.series import Kind, Mark, Row, SeriesReader
+from benchbook.readers.collectors.series import Kind, Mark, SeriesReader
 from benchbook.readers.collectors.tables import TABLES
 from benchbook.readers.collectors.words import NUMERALS, words_of
 from benchbook.readers.logs import LogFormat
@@ -79,25 +79,35 @@ class _Vmstat(SeriesReader):
 
     def read_lines(self, lines: Lines) -> None:
         # The rows of an excerpt may begin above its first header.
-        header = self._header or next(filter(None, map(_header_of, lines.texts)), None)
-        rows: list[Row] = []
-        for line, text, shape, stamp in lines:
-            layout, has_stamp = _layout_of(header, shape)
-            if layout and has_stamp:
-                assert header is not None
-                own = text.split(None, len(header.columns))[-1].rstrip()
-                layout = layout if clocks.is_stamp(own) else None
-                stamp = f"{own}Z" if header.utc else own
-            if layout:
-                rows.append((line, text, layout, stamp))
-            elif found := _header_of(text):
-                header = self._header = found
-                self._take_header(line, is_first=not rows and not self.has_rows)
-            elif shape.strip() and not _ANY_GROUPS.search(shape[: pasted.LONGEST_LINE]):
-                self._take_other(line, text, shape, header)
-        self._header = header
-        self._sample_memory(rows)
-        self.add_rows(rows, NUMERALS)
+        self._header = self._header or next(filter(None, map(_header_of, lines.texts)), None)
+        for shape, start, end in lines.runs():
+            layout, has_stamp = _layout_of(self._header, shape)
+            stamps = (
+                self._own_stamps(lines.texts[start:end]) if has_stamp else lines.stamps[start:end]
+            )
+            if layout and stamps:
+                self.rows.add(lines, slice(start, end), layout, stamps)
+                self._sample_memory(lines.texts[start:end])
+            else:
+                for at in range(start, end):
+                    self._take_line(lines.numbers[at], lines.texts[at], shape)
+        self.convert_rows(NUMERALS)
+
+    def _own_stamps(self, texts: list[str]) -> list[str | None]:
+        """What follows the numbers in rows of one shape. Empty if that is no stamp."""
+        assert self._header is not None
+        size, zone = len(self._header.columns), "Z" if self._header.utc else ""
+        # One may be damaged, which costs it no more than its time.
+        if not any(clocks.is_stamp(text.split(None, size)[-1]) for text in texts):
+            return []
+        return [text.split(None, size)[-1].rstrip() + zone for text in texts]
+
+    def _take_line(self, line: int, text: str, shape: str) -> None:
+        if header := _header_of(text):
+            self._header = header
+            self._take_header(line, is_first=not self.has_rows)
+        elif shape.strip() and not _is_groups(shape):
+            self._take_other(line, text, shape, self._header)
 
     def _take_header(self, line: int, is_first: bool) -> None:
         self.marks.append(Mark(line, Kind.HEADER))
@@ -133,8 +143,8 @@ class _Vmstat(SeriesReader):
         else:
             self.marks.append(Mark(line, Kind.FOREIGN))
 
-    def _sample_memory(self, rows: list[Row]) -> None:
-        for _, text, _, _ in rows[: _MEMORY_SAMPLES - len(self._memory)]:
+    def _sample_memory(self, rows: list[str]) -> None:
+        for text in rows[: _MEMORY_SAMPLES - len(self._memory)]:
             assert self._header is not None
             free = self._header.columns.index("free")
             words = text.split()[free : free + 3]
@@ -178,6 +188,11 @@ def _unit_shown_by(memory: list[list[float]]) -> str:
         if whole_pages >= 0.9 * len(amounts):
             return "K"
     return "M"
+
+
+@lru_cache(maxsize=SHAPES_CACHED)
+def _is_groups(shape: str) -> bool:
+    return bool(_ANY_GROUPS.search(shape[: pasted.LONGEST_LINE]))
 
 
 def _header_of(text: str) -> _Header | None:

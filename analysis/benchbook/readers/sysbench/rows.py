@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from benchbook.readers.scanner import (
     Lines,
     Numerals,
     coded,
+    numbers_of,
 )
 
 FIELDS = (
@@ -69,9 +70,10 @@ class Stretch(NamedTuple):
     values: Floats
     """One array per name in FIELDS."""
     stamps: list[str | None]
+    """Empty where the lines have none."""
 
 
-class _Role(Enum):
+class _Role(IntEnum):
     TEXT = auto()
     BLANK = auto()
     ROW = auto()
@@ -81,6 +83,7 @@ class _Role(Enum):
 
 
 _ADDS_TO = {_Role.QUEUE: _Role.ROW, _Role.JSON_FIELD: _Role.JSON_ROW}
+_OPENS_ROW = frozenset(_ADDS_TO.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +177,7 @@ def start_of_open_row(lines: Lines) -> int:
     """Where the last row begins, if later lines might still add to it."""
     for at in reversed(range(len(lines))[-_MOST_LINES_PER_ROW:]):
         role = _form_of(lines.shapes[at]).role
-        if role in _ADDS_TO.values():
+        if role in _OPENS_ROW:
             return at
         if role is _Role.TEXT:
             break
@@ -188,22 +191,23 @@ def scan(lines: Lines) -> list[Text | Stretch]:
     texts: list[str] = []
     forms: list[_Form] = []
     open_role = None
-    for at, form in enumerate(map(_form_of, lines.shapes)):
-        role = form.role
-        if role is _Role.ROW or role is _Role.JSON_ROW:
-            starts.append(at)
-            texts.append(lines.texts[at])
-            forms.append(form)
-            open_role = role
-        elif role is _Role.TEXT:
-            others.append(at)
+    for shape, start, end in lines.runs():
+        form = _form_of(shape)
+        if form.role in _OPENS_ROW:
+            starts += range(start, end)
+            texts += lines.texts[start:end]
+            forms += [form] * (end - start)
+            open_role = form.role
+        elif form is _TEXT:
+            others += range(start, end)
             open_role = None
-        elif role is not _Role.BLANK:
-            if _ADDS_TO[role] is open_role and at - starts[-1] < _MOST_LINES_PER_ROW:
-                texts[-1] += f" {lines.texts[at]}"
-                forms[-1] = _continued(forms[-1], form)
-            else:
-                others.append(at)
+        elif form.role in _ADDS_TO:
+            for at in range(start, end):
+                if _ADDS_TO[form.role] is open_role and at - starts[-1] < _MOST_LINES_PER_ROW:
+                    texts[-1] += f" {lines.texts[at]}"
+                    forms[-1] = _continued(forms[-1], form)
+                else:
+                    others.append(at)
     items: dict[int, Text | Stretch] = {
         at: Text(lines.numbers[at], lines.texts[at], lines.stamps[at]) for at in others
     }
@@ -219,10 +223,12 @@ def _stretches(
     values = np.full((len(FIELDS), len(starts)), np.nan)
     for name, column in _NUMERALS.columns(texts, [form.layout for form in forms]).items():
         values[AT[name]] = column
-    values[AT["line"]] = [lines.numbers[at] for at in starts]
+    places = numbers_of(starts)
+    values[AT["line"]] = numbers_of(lines.numbers)[places]
     _, codes = coded(forms)
     goes_on = (np.diff(values[AT["t_s"]]) > 0) & (np.diff(codes) == 0)
-    goes_on &= np.diff(np.searchsorted(others, starts)) == 0
+    goes_on &= np.diff(np.searchsorted(others, places)) == 0
+    has_stamps = any(lines.stamps)
     found: dict[int, Text | Stretch] = {}
     for first, end in pairwise([0, *(np.flatnonzero(~goes_on) + 1).tolist(), len(starts)]):
         own, form = starts[first:end], forms[first]
@@ -230,7 +236,7 @@ def _stretches(
             for at, text in zip(own, texts[first:end], strict=True):
                 found[at] = Text(lines.numbers[at], text, lines.stamps[at])
         else:
-            stamps = [lines.stamps[at] for at in own]
+            stamps = [lines.stamps[at] for at in own] if has_stamps else []
             line = lines.numbers[own[0]]
             found[own[0]] = Stretch(line, form.dialect, values[:, first:end], stamps)
     return found
