@@ -83,6 +83,14 @@ def test_series_that_lack_labels_share_a_panel_and_are_named_in_words():
     assert scope.caption(scope.ids[0]) == "no engine, size=5"
 
 
+def test_a_name_in_the_legend_means_one_series_where_several_labels_are_lacking():
+    kinds = [("", "", ""), ("tuned", "", "rocks"), ("tuned", "big", ""), ("tuned", "big", "rocks")]
+    rows = [(*kind, size, size + n) for n, kind in enumerate(kinds) for size in range(5, 30, 5)]
+    (chart,) = load.throughput(scope_of(tabulated("config,disk,engine,size,tps", rows)))
+    assert len(chart.panels) == 1
+    assert len({each.name for each in lines(chart)}) == len(kinds)
+
+
 def test_ordered_words_are_joined_in_their_order():
     rows = [("xlarge", 2), ("large", 1), ("2xlarge", 3)]
     study = tabulated("size,tps", rows, order={"size": ["large", "xlarge", "2xlarge"]})

@@ -101,34 +101,35 @@ def _has_room(series: list[Series]) -> bool:
     return len(series) <= MOST_SERIES and len(remarks) <= MOST_REMARKS
 
 
-def _split(scope: Scope, ids: Sequence[int], axis: str) -> list[Facet]:
+def _split(scope: Scope, ids: Sequence[int], axis: str, *, may_share: bool = True) -> list[Facet]:
     free = _free_labels(scope, ids, axis)
     if scope.count(axis, ids) == 1:
         others = [name for name in free if not _is_nearly_constant(scope, ids, name)]
         if len(others) == 1 and scope.is_ordered(others[0]) and scope.count(others[0], ids) > 2:
             return _split(scope, ids, others[0])
     splitting = [name for name in free if not _is_nearly_constant(scope, ids, name)]
+    commonest = max(scope.groups(free, ids), key=len)[0]
+    usual = {name: scope.ranks[name][commonest] for name in free}
     if not splitting:
-        usual = max(scope.groups(free, ids), key=len)[0]
-        return [Facet(axis, _series(scope, ids, axis, free, usual))]
-    name = min(splitting, key=lambda each: scope.count(each, ids))
-    groups = scope.groups([name], ids)
-    # A label that only some have marks variants of the rest, which share their panel.
-    if splitting == [name] and scope.ranks[name][groups[0][0]] < 0:
-        usual = max(scope.groups(free, groups[0]), key=len)[0]
-        series = _series(scope, ids, axis, free, usual)
-        if _has_room(series) and all(scope.count(axis, group) > 1 for group in groups):
+        return [Facet(axis, _series(scope, ids, axis, usual))]
+    # Labels that only some have mark variants of the rest, which share their panel.
+    partial = [name for name in splitting if any(scope.ranks[name][each] < 0 for each in ids)]
+    if may_share and partial == splitting:
+        series = _series(scope, ids, axis, usual | dict.fromkeys(partial, -1))
+        if _has_room(series) and all(len(each.ids) > 1 for each in series):
             return [Facet(axis, series)]
-    return [each for group in groups for each in _split(scope, group, axis)]
+        may_share = False
+    name = min(splitting, key=lambda each: (each in partial, scope.count(each, ids)))
+    groups = scope.groups([name], ids)
+    return [each for group in groups for each in _split(scope, group, axis, may_share=may_share)]
 
 
-def _series(
-    scope: Scope, ids: Sequence[int], axis: str, free: list[str], usual: int
-) -> list[Series]:
+def _series(scope: Scope, ids: Sequence[int], axis: str, usual: dict[str, int]) -> list[Series]:
+    """Each is remarked on where it departs from the usual rank of a label."""
     places = scope.ranks[axis]
     series = []
-    for group in scope.groups([*filter(None, [scope.colour]), *free], ids):
-        odd = [name for name in free if scope.ranks[name][group[0]] != scope.ranks[name][usual]]
+    for group in scope.groups([*filter(None, [scope.colour]), *usual], ids):
+        odd = [name for name, rank in usual.items() if scope.ranks[name][group[0]] != rank]
         remark = ", ".join(scope.value_name(name, scope.spelt[name][group[0]]) for name in odd)
         line = sorted((each for each in group if places[each] >= 0), key=places.__getitem__)
         unplaced = [each for each in group if places[each] < 0]

@@ -128,7 +128,11 @@ def plateaus(scope: Scope) -> list[Item]:
                 f"nowhere below the largest value tried in {(~level).sum()}" * (not level.all()),
             ]
         else:
-            telling = [name for name in scope.ranks if name in rows and rows[name].nunique() > 1]
+            telling = [
+                name
+                for name in scope.ranks
+                if name in rows and rows[name].nunique(dropna=False) > 1
+            ]
             parts = [_plateau(scope, row, telling) for _, row in rows.iterrows()]
         text = f"Throughput levels off (within 2% of its best) {joined(filter(None, parts))}."
         items.append(Item(text, f"Along {along}."))
