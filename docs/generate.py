@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchbook import store
+from benchbook.metrics.run_samples import RUN_SAMPLES
 from benchbook.runs import stored
 from benchbook.schema import catalog
 
@@ -38,7 +39,12 @@ def tables_page() -> str:
         rows = (f"| `{column}` | {text} |" for column, text in new)
         page += _section(name, f"{spec.description}.{also}", "| Column | Meaning |", rows)
         told.update(new)
-    return page
+    about = (
+        "In SQL only: a row per run and sysbench interval, with a column per label and what the "
+        "collectors measured over it. [Methods](methods.md#one-clock) shows how the tables follow."
+    )
+    rows = (f"| `{column}` | {text} |" for column, text in RUN_SAMPLES.items())
+    return page + _section("run_samples", about, "| Column | Meaning |", rows)
 
 
 def schema_page() -> str:

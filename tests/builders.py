@@ -136,6 +136,12 @@ def vmstat(written, *, busy=40, swapped=0):
     return text
 
 
+def dstat(written):
+    """`written` are cells as it prints them, such as 80M."""
+    text = "--total-cpu-usage-- -dsk/total-\nusr sys idl wai stl| read  writ\n"
+    return text + "".join(f" 30  10  60   0   0|   0  {cell:>5}\n" for cell in ["77M", *written])
+
+
 def write_files(folder, files):
     for name, text in files.items():
         path = Path(folder, name)

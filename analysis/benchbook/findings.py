@@ -187,7 +187,7 @@ class Code(Enum):
     DEVICE_LEFT_OUT = (
         "warning",
         "Another device was busy too",
-        "Set `device` to the list of devices that the database uses.",
+        "Check `device`, or leave it out so that all disks count.",
     )
     SOURCES_DISAGREE = (
         "warning",
@@ -203,6 +203,21 @@ class Code(Enum):
         "note",
         "Several hosts are counted as databases",
         "If one of them ran sysbench, give it the role `client` under `hosts`.",
+    )
+    HOSTS_UNCLEAR = (
+        "warning",
+        "Nothing tells which host is the database",
+        "List the databases under `hosts`, as in `hosts: {db1: database}`.",
+    )
+    HOSTS_LEFT_OUT = (
+        "note",
+        "A host is not counted as a database",
+        "If it is one, give it the role `database` under `hosts`.",
+    )
+    UNIT_UNKNOWN = (
+        "warning",
+        "A collector's unit is unknown",
+        "Record with iostat -xt 1, which names its units.",
     )
     CLIENT_BUSY = (
         "warning",

@@ -17,6 +17,8 @@ from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.filters import filtered_table
 from benchbook.metrics.percentiles import RANKS
 from benchbook.metrics.presentation import beside_labels
+from benchbook.metrics.run_samples import run_samples
+from benchbook.runs.stored import derived_rows
 from benchbook.schema import catalog
 from benchbook.workspace import Workspace
 
@@ -114,15 +116,23 @@ class Study:
         return self._ask(lambda analysis: analysis.table(name, filters)).reset_index(drop=True)
 
     def sql(self, query: str) -> pd.DataFrame:
-        """Read-only SQL over the store's tables and, by their names, the analysis tables."""
+        """Read-only SQL over the store's tables, the analysis tables and `run_samples`."""
         words = set(re.findall(r"\w+", query.lower()))
-        wanted = [name for name in catalog.tables() if name in words or "show" in words]
-        # The store's own `files` has the file_id that joins need.
-        return self._ask(
-            lambda analysis: store.query(
-                self.db, query, {name: analysis.table(name) for name in wanted if name != "files"}
-            )
-        )
+
+        def question(analysis: Analysis) -> pd.DataFrame:
+            wanted = [name for name in catalog.tables() if name in words or "show" in words]
+            # The store's own `files` has the file_id that joins need.
+            frames: dict[str, Any] = {n: analysis.table(n) for n in wanted if n != "files"}
+            if words & {"run_samples", "show"}:
+                run_ids = list(analysis.runs.facts.index) if "run_samples" in words else []
+                frames["run_samples"] = run_samples(analysis, run_ids)
+            if self._workspace.overrides:
+                # The store's copies of these hold what study.yml alone gives.
+                derived = derived_rows(analysis.runs, analysis.inputs)
+                frames |= {table.name: rows for table, rows in derived}
+            return store.query(self.db, query, frames)
+
+        return self._ask(question)
 
     def files(self, **filters: Any) -> pd.DataFrame:
         """Every file, and what became of it."""

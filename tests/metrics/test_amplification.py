@@ -130,7 +130,7 @@ def test_per_transaction(study):
     [
         ("swinging", 20),
         ("repeated", 12.5),
-        ("raid", 15),
+        ("raid", 29),
         ("idle", 20),
         ("glitch", 20),
         ("cluster", 20),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchbook.findings import Code
-from builders import FAILED_LOG, NOON, iostat, log, make_study, noisy, vmstat
+from builders import FAILED_LOG, NOON, dstat, iostat, log, make_study, noisy, vmstat
 from monitoring_files import export_line
 
 TPS = noisy(100)
@@ -176,12 +176,24 @@ OF_A_STUDY = {
         (beside(vmstat(WRITTEN)), {"labels": {"cpus": 8}}),
     ),
     "device-left-out": (
+        (beside(iostat({"sda": [0] * len(TPS), "sdb": WRITTEN})), {"device": "sda"}),
         (beside(iostat({"sda": WRITTEN, "sdb": WRITTEN})), {}),
-        (beside(iostat({"sda": WRITTEN, "dm-0": WRITTEN, "sdb": TPS})), {}),
     ),
     "hosts-summed": (
+        (beside(iostat(TPS), b=iostat(TPS, host="db2")), {}),
+        (beside(iostat(TPS), b=iostat(TPS, host="b")), {"hosts": {"b": "client"}}),
+    ),
+    "hosts-unclear": (
         (beside(iostat(TPS), b=iostat(TPS, host="b")), {}),
         (beside(iostat(TPS), b=iostat(TPS, host="b")), {"hosts": {"b": "client"}}),
+    ),
+    "hosts-left-out": (
+        (beside(iostat(TPS), b=iostat(TPS, host="loadgen")), {}),
+        (beside(iostat(TPS), b=iostat(TPS, host="b")), {"hosts": {"b": "client"}}),
+    ),
+    "unit-unknown": (
+        (beside(dstat(["80M"] * len(TPS))), {}),
+        (beside(dstat(["80M"] * len(TPS)), b=iostat([81920] * len(TPS))), {}),
     ),
     "series-unknown": (
         (run() | {"x.json": SERIES}, {}),

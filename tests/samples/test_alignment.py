@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from builders import NOON, iostat, log, make_study, noisy, only, vmstat
+from builders import NOON, dstat, iostat, log, make_study, noisy, only, vmstat
 
 TPS = noisy(100, 120, noise=0.3)
 WRITTEN = [20 * tps for tps in TPS]
@@ -53,7 +53,7 @@ def study(tmp_path_factory):
         "idling": {"r": log([100] * 120), "io": iostat(IDLE[:30] + [2000] * 120 + IDLE)},
         "dawdling": {
             "r": log([100] * 120, rows=False),
-            "vm": vmstat(IDLE[:30] + [2000] * 24 + IDLE),
+            "ds": dstat(["512B"] * 30 + ["2000k"] * 24 + ["512B"] * 200),
         },
         "parallel": {
             "a": log(TPS, began=NOON),
@@ -170,9 +170,8 @@ def test_a_collector_that_ends_early_is_not_stretched(study):
     )
 
 
-def test_a_collector_beside_two_runs_at_once_serves_neither(study):
-    assert study.amplification(case="parallel").write_kib_s.isna().all()
-    assert only(study.findings(code="runs-overlap")).about == "parallel/a, parallel/b"
+def test_a_collector_beside_two_clients_serves_their_sum(study):
+    assert only(study.amplification(case="parallel")).write_kib_per_txn == pytest.approx(10, 1e-3)
 
 
 def test_a_stamped_collector_lends_the_run_its_clock(study):

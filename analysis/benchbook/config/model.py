@@ -223,6 +223,3 @@ class Manifest(Section):
     axis: Text | None = None
     order: dict[Text, Texts] = {}
     notebooks: Texts = []
-
-    def role_of(self, host: str) -> str:
-        return self.hosts.get(host, "monitor" if host == PMM_SERVER else DATABASE)

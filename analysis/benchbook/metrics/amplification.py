@@ -5,9 +5,10 @@ import pandas as pd
 from benchbook.errors import listed
 from benchbook.metrics.configurations import Configurations, per_transaction
 from benchbook.metrics.presentation import Answer, over
-from benchbook.metrics.resources import CPU_SHARES, Resources
 from benchbook.runs import labels
 from benchbook.samples.observations import Observations
+from benchbook.samples.relation import CPU_SHARES
+from benchbook.samples.resources import Resources
 
 _WITH_INTERVALS = ("write_kib_per_txn", "read_kib_per_txn", "cpu_us_per_txn")
 

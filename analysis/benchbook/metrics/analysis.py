@@ -8,10 +8,11 @@ import pandas as pd
 
 from benchbook.config.model import Target
 from benchbook.findings import SEVERITIES, Code, Finding
-from benchbook.metrics import axes, inventory, samples
+from benchbook.metrics import axes, inventory, run_samples
 from benchbook.metrics.amplification import amplification, hosts
 from benchbook.metrics.checks.of_collectors import check_collectors
 from benchbook.metrics.checks.of_groups import check_groups
+from benchbook.metrics.checks.of_hosts import check_hosts
 from benchbook.metrics.checks.of_runs import check_runs
 from benchbook.metrics.comparison import Comparison, comparison
 from benchbook.metrics.configurations import Configurations, gather_configurations
@@ -23,7 +24,6 @@ from benchbook.metrics.measurements import measurements, tabulated_metrics
 from benchbook.metrics.pairing import pair_up
 from benchbook.metrics.percentiles import RANKS, percentiles
 from benchbook.metrics.presentation import Answer, present
-from benchbook.metrics.resources import Resources, measure_resources
 from benchbook.metrics.saturation import saturation
 from benchbook.metrics.scalability import scalability
 from benchbook.metrics.timeline import Timeline
@@ -49,10 +49,6 @@ class Analysis(Observations):
     @cached_property
     def variation(self) -> Variation:
         return measure_variation(self)
-
-    @cached_property
-    def resources(self) -> Resources:
-        return measure_resources(self)
 
     @cached_property
     def configurations(self) -> Configurations:
@@ -111,6 +107,7 @@ class Analysis(Observations):
             *(each for part in (*parts, *answers, self.differences) for each in part.findings),
             *check_runs(self.runs, self.variation),
             *check_collectors(self, self.resources),
+            *check_hosts(self),
             *self.timeline.findings,
             *check_groups(self.runs, self.configurations),
         ]
@@ -126,10 +123,10 @@ class Analysis(Observations):
         return present("percentiles", answer.frame, self.configurations.labels)
 
     def interval_samples(self, run_ids: Sequence[int]) -> pd.DataFrame:
-        return samples.interval_samples(self, run_ids)
+        return run_samples.interval_samples(self, run_ids)
 
     def resource_samples(self, run_ids: Sequence[int]) -> pd.DataFrame:
-        return samples.resource_samples(self, self.resources, run_ids)
+        return run_samples.resource_samples(self, run_ids)
 
 
 Maker = Callable[[Analysis, str], pd.DataFrame]

@@ -8,11 +8,11 @@ import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
 from benchbook.metrics.presentation import over
-from benchbook.metrics.resources import Resources
 from benchbook.metrics.variation import Variation
 from benchbook.runs import labels
 from benchbook.runs.resolve import shared_labels
 from benchbook.samples.observations import Observations
+from benchbook.samples.resources import Resources
 from benchbook.stats import Floats
 from benchbook.stats.intervals import BATCHES, Spread, batch_spread
 

@@ -103,11 +103,11 @@ def _banners_by_run(observed: Observations) -> dict[int, Settings]:
         con.register("placements", observed.alignment.placements)
         rows = con.execute("""
             SELECT run_id, placements.host, kernel, architecture, cpus::VARCHAR
-            FROM placements JOIN captures USING (file_id, capture) WHERE placements.host IS NOT NULL
+            FROM placements JOIN captures USING (file_id, capture) WHERE placements.host <> ''
         """).fetchall()
     found: dict[int, list[Settings]] = defaultdict(list)
     for run_id, *facts in rows:
-        if observed.manifest.role_of(facts[0]) == DATABASE:
+        if observed.resources.roles[run_id][facts[0]] == DATABASE:
             named = zip(("host", "kernel", "architecture", "cpus"), facts, strict=True)
             found[run_id].append({name: value for name, value in named if value})
     return {run_id: merged(each) for run_id, each in found.items()}

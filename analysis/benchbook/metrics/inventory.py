@@ -6,10 +6,11 @@ from benchbook import store
 from benchbook.findings import Code, Finding
 from benchbook.metrics.configurations import run_values, within_run_spread
 from benchbook.metrics.presentation import Answer
-from benchbook.metrics.resources import Resources
 from benchbook.metrics.variation import Variation
 from benchbook.runs.labels import natural_key
+from benchbook.samples.exports import EXPORT
 from benchbook.samples.observations import Observations
+from benchbook.samples.resources import Resources
 from benchbook.sheets.discovery import SPREADSHEET
 from benchbook.stats.intervals import Spread
 
@@ -68,8 +69,8 @@ def runs(observed: Observations, variation: Variation, resources: Resources) -> 
 
 
 def collectors(observed: Observations, resources: Resources) -> Answer:
-    placed = observed.alignment.placements.fillna({"host": ""})
-    exported = placed.collector == "pmm"
+    placed = observed.alignment.placements
+    exported = placed.collector == EXPORT
     coverage = resources.sources[["run_id", "collector", "host", "coverage"]]
     table = pd.concat(
         [

@@ -15,12 +15,14 @@ from benchbook.runs.clock import Instant
 from benchbook.runs.overlaps import without_overlaps
 from benchbook.runs.ownership import Claim, Owners, claims_of_rules
 from benchbook.runs.resolve import Runs
-from benchbook.samples.attachment import Attacher
-from benchbook.samples.captures import settled_captures
-from benchbook.samples.clock_changes import Clocks
+from benchbook.samples.captures import Capture, settled_captures
+from benchbook.samples.disks import named_devices
 from benchbook.samples.exports import place_exports, read_exports
-from benchbook.samples.placement import Placement, Run
+from benchbook.samples.placement import Attacher, Placement, Run
+from benchbook.samples.quantities import Quantities
+from benchbook.samples.relation import Relation, relate
 from benchbook.samples.timing import Timing
+from benchbook.samples.units import with_known_units
 
 _TYPES = {
     **dict.fromkeys(("run_id", "file_id", "capture"), "int64"),
@@ -39,19 +41,23 @@ class Alignment:
     """The wall clock at which each run began, where it is known."""
     hosts: dict[int, set[str]]
     """The hosts that each run's collectors name, also those that could not be used."""
-    clocks: Clocks
-    """The reports with the stamps that the placements go by."""
+    captures: list[Capture]
+    relation: Relation
     findings: list[Finding]
 
 
-def align(con: DuckDBPyConnection, runs: Runs, manifest: Manifest) -> Alignment:
-    """Needs the views `run_intervals` and `resource_samples`."""
+def align(
+    con: DuckDBPyConnection, runs: Runs, quantities: Quantities, manifest: Manifest
+) -> Alignment:
+    """Needs `windows` and `run_intervals`."""
     live = runs.facts[(runs.facts.status != "failed") & (runs.facts.origin != "table")]
     timed = (_run(row, manifest.timezone) for row in live.itertuples())
     placed = {run.run_id: run for run in timed}
     runs_of_log = _runs_of_logs(runs, live, placed)
     captures, clocks = settled_captures(con, manifest.timezone)
-    exports = read_exports(con)
+    relation = relate(con, captures, clocks, quantities, named_devices(manifest))
+    relation.define(con, quantities)
+    exports = read_exports(con) if relation.export_rows else []
     paths = {each.path for each in captures} | {each.path for each in exports}
     claims, findings = _claims(con, paths, runs, live)
 
@@ -63,12 +69,14 @@ def align(con: DuckDBPyConnection, runs: Runs, manifest: Manifest) -> Alignment:
         columns=[*Placement._fields[:-1], *Timing._fields],
     )
     frame, overlaps = without_overlaps(frame.astype(_TYPES), runs.facts)
-    findings += clocks.findings + attacher.findings + export_findings + overlaps
+    relation, of_units = with_known_units(con, relation, captures, frame)
+    findings += clocks.findings + attacher.findings + export_findings + overlaps + of_units
     return Alignment(
         frame,
         {run_id: run.start for run_id, run in placed.items() if run.start},
         attacher.hosts,
-        clocks,
+        captures,
+        relation,
         list(dict.fromkeys(findings)),
     )
 

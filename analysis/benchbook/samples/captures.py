@@ -17,6 +17,7 @@ _PT_STALK = re.compile(r"(\d{4}(?:_\d\d){5})-(?:io|vm|mp)stat(-overall)?(?:\.\w+
 @dataclass(frozen=True)
 class Capture:
     key: int
+    """Its place among the study's captures."""
     file_id: int
     capture: int
     collector: str
@@ -33,6 +34,12 @@ class Capture:
     banner_date: date | None
     announced: Instant | None
     """Its start, where that is its only stamp. It serves once the interval is known."""
+    cpus: int | None
+    may_be_bits: bool
+
+    @property
+    def stamped(self) -> bool:
+        return self.span_s is not None
 
     def every(self, interval_s: float | None) -> "Capture":
         """With the interval that study.yml states, if only that was lacking."""
@@ -44,7 +51,7 @@ class Capture:
 def settled_captures(con: DuckDBPyConnection, timezone: str | None) -> tuple[list[Capture], Clocks]:
     """The captures and their reports' clocks, on UTC where they are near a change of clocks."""
     clocks = Clocks("reports")
-    captures = read_captures(con, clocks)
+    captures = _read_captures(con, clocks)
     near = {
         each.file_id
         for each in captures
@@ -57,11 +64,11 @@ def settled_captures(con: DuckDBPyConnection, timezone: str | None) -> tuple[lis
     # A start from a file's name is no stored stamp.
     return [
         replace(each, start=each.start and each.start.settled(0, timezone))
-        for each in read_captures(con, clocks)
+        for each in _read_captures(con, clocks)
     ], clocks
 
 
-def read_captures(con: DuckDBPyConnection, clocks: Clocks) -> list[Capture]:
+def _read_captures(con: DuckDBPyConnection, clocks: Clocks) -> list[Capture]:
     rows = con.execute(f"""
         WITH steps AS (
             SELECT file_id, capture, report, epoch(clock) AS at_s,
@@ -75,18 +82,19 @@ def read_captures(con: DuckDBPyConnection, clocks: Clocks) -> list[Capture]:
                    coalesce(nullif(median(step_s), 0), nullif(avg(step_s), 0)) AS step_s
             FROM steps GROUP BY ALL
         )
-        SELECT file_id, capture, kind, path, host, reports, excerpt, banner_date, clock_kind,
-               coalesce(step_s, interval_s) AS interval_s, first_report, first_s, last_s
+        SELECT file_id, capture, coalesce(tool, kind), path, host, reports, excerpt, banner_date,
+               clock_kind, coalesce(step_s, interval_s), first_report, first_s, last_s, cpus,
+               coalesce(may_be_bits, false)
         FROM captures JOIN files USING (file_id) LEFT JOIN stamps USING (file_id, capture)
         ORDER BY path, capture
     """).fetchall()
-    captures = [_with_start_from_name(_capture(key, clocks, *row)) for key, row in enumerate(rows)]
-    return [capture for capture in captures if capture]
+    rows = [row for row in rows if not _repeats_others(row[3])]
+    return [_with_start_from_name(_capture(key, clocks, *row)) for key, row in enumerate(rows)]
 
 
 def _capture(key: int, clocks: Clocks, *row: Any) -> Capture:
     file_id, number, kind, path, host, reports, excerpt, banner_date, clock_kind = row[:9]
-    interval, first_report, first_s, last_s = row[9:]
+    interval, first_report, first_s, last_s, cpus, may_be_bits = row[9:]
     clock_kind = clocks.kind(file_id, clock_kind or "relative")
     start = span = None
     if first_s is not None and interval and interval > 0:
@@ -108,14 +116,20 @@ def _capture(key: int, clocks: Clocks, *row: Any) -> Capture:
         bool(excerpt),
         banner_date,
         Instant(first_s, clock_kind) if first_report == 0 and first_s == last_s else None,
+        cpus,
+        may_be_bits,
     )
 
 
-def _with_start_from_name(capture: Capture) -> Capture | None:
-    """pt-stalk names its files by their start, and its `-overall` files repeat the others."""
+def _repeats_others(path: str) -> bool:
+    """As pt-stalk's `-overall` files do."""
+    named = _PT_STALK.fullmatch(posixpath.basename(path))
+    return bool(named and named[2])
+
+
+def _with_start_from_name(capture: Capture) -> Capture:
+    """pt-stalk names its files by their start."""
     named = _PT_STALK.fullmatch(posixpath.basename(capture.path))
-    if named and named[2]:
-        return None
     if not named or capture.start:
         return capture
     try:

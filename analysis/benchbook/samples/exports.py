@@ -7,34 +7,18 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from benchbook import tools
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
 from benchbook.runs.clock import Instant
 from benchbook.runs.ownership import Claim
+from benchbook.samples.hosts import UNNAMED
 from benchbook.samples.placement import Placement, Run, lead_by_clock, overlaps, why_no_clock
-from benchbook.samples.quantities import Quantities
+from benchbook.samples.relation import EXPORTED
 from benchbook.samples.timing import FIT, Evidence, Timing, infer_timing
 
-DISK_QUANTITIES = (
-    "read_kib_s",
-    "write_kib_s",
-    "reads_s",
-    "writes_s",
-    "read_await_ms",
-    "write_await_ms",
-    "queue",
-    "util_pct",
-)
-HOST_QUANTITIES = (
-    "cpu_user_pct",
-    "cpu_system_pct",
-    "cpu_iowait_pct",
-    "cpu_idle_pct",
-    "cpu_steal_pct",
-    "context_switches_s",
-    "swap_in_kib_s",
-    "swap_out_kib_s",
-)
+(EXPORT,) = tools.with_role(tools.Role.EXPORT)
+"""What the tables call any export in `collector`."""
 
 
 class Export(NamedTuple):
@@ -43,28 +27,20 @@ class Export(NamedTuple):
     start: Instant
     span_s: float
     step_s: float
-
-
-def register_quantities(con: DuckDBPyConnection, quantities: Quantities) -> None:
-    """Creates the view `resource_samples`: the points of the series about disks and hosts."""
-    con.register("quantity_series", quantities.series)
-    con.register("quantity_samples", quantities.samples)
-    con.execute(f"""
-        CREATE OR REPLACE TEMP VIEW resource_samples AS
-        SELECT * FROM quantity_series JOIN quantity_samples USING (series_id)
-        WHERE value IS NOT NULL AND quantity IN {(*DISK_QUANTITIES, *HOST_QUANTITIES, "cpus")}
-    """)
+    hosts: list[str]
 
 
 def read_exports(con: DuckDBPyConnection) -> list[Export]:
-    rows = con.execute("""
-        SELECT file_id, path, min(end_s - length_s), any_value(clock_kind), max(end_s),
-               median(length_s)
-        FROM resource_samples JOIN files USING (file_id) GROUP BY ALL ORDER BY path
+    """The files with series about disks and hosts. Needs `exported`."""
+    rows = con.execute(f"""
+        SELECT file_id, path, min(position - length_s), any_value(clock_kind), max(position),
+               median(length_s), coalesce(list(DISTINCT host) FILTER (host IS NOT NULL), [])
+        FROM exported JOIN files USING (file_id) WHERE quantity IN {EXPORTED}
+        GROUP BY ALL ORDER BY path
     """).fetchall()
     return [
-        Export(file_id, path, Instant(start_s, kind), end_s - start_s, step_s)
-        for file_id, path, start_s, kind, end_s, step_s in rows
+        Export(file_id, path, Instant(start_s, kind), end_s - start_s, step_s, hosts)
+        for file_id, path, start_s, kind, end_s, step_s, hosts in rows
     ]
 
 
@@ -99,8 +75,10 @@ def place_exports(
                 continue
             shift = start.seconds + timing.lead_s
             placements += [
-                Placement(run.run_id, "pmm", None, path, file_id, 0, True, 1, shift, span_s, timing)
-                for file_id, path, began, length_s, _ in files
+                Placement(
+                    run.run_id, EXPORT, None, path, file_id, 0, True, 1, shift, span_s, timing
+                )
+                for file_id, path, began, length_s, *_ in files
                 if overlaps(run, shift - began.seconds, length_s)
             ]
         about = listed((each.path for each in files), 1)
@@ -117,4 +95,16 @@ def place_exports(
                 f"It begins at {start}, and no run falls in its {span_s:.0f} s. Check `timezone`."
             )
             findings.append(Finding(Code.COLLECTOR_UNUSED, about, message))
-    return placements, findings
+    return _with_hosts(placements, exports), findings
+
+
+def _with_hosts(placements: list[Placement], exports: Sequence[Export]) -> list[Placement]:
+    """A series that names no host goes with the run's only one; among several it has no place."""
+    of_file, of_run = {each.file_id: each.hosts for each in exports}, defaultdict(set)
+    for each in placements:
+        of_run[each.run_id].update(of_file[each.file_id])
+    return [
+        each._replace(host=min(hosts, default=UNNAMED) if len(hosts) < 2 else None)
+        for each in placements
+        for hosts in [of_run[each.run_id]]
+    ]

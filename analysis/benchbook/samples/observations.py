@@ -1,6 +1,6 @@
-"""What every question starts from: the store, the resolved runs and their clocks."""
+"""What every question starts from: the store, the runs, their clocks and what they used."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +11,11 @@ from benchbook import store
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.resolve import Runs
 from benchbook.samples.alignment import Alignment, align
-from benchbook.samples.exports import register_quantities
+from benchbook.samples.hosts import Hosts, serving_hosts
 from benchbook.samples.periods import runs_with_periods
 from benchbook.samples.quantities import Quantities, load_quantities
-from benchbook.stats.intervals import BATCHES
-
-WHOLE_WINDOW = -1
-"""In a `batch` column, the row over all batches."""
-
-BATCH_SQL = f"""least({BATCHES - 1}, greatest(0, ceil(
-    (t_s - window_start_s) / (window_end_s - window_start_s) * {BATCHES} - 1e-9) - 1))::INTEGER"""
+from benchbook.samples.resources import Resources, measure_resources
+from benchbook.samples.windows import define_placements, define_windows
 
 
 class Observations:
@@ -44,23 +39,37 @@ class Observations:
     @cached_property
     def alignment(self) -> Alignment:
         with self.connect() as con:
-            register_quantities(con, self.quantities)
-            return align(con, self.runs, self.manifest)
+            return align(con, self.runs, self.quantities, self.manifest)
+
+    @cached_property
+    def serving(self) -> set[str]:
+        """The hosts that have a database's series in an export."""
+        with store.connect(self.store_path) as con:
+            return serving_hosts(con, self.quantities)
+
+    @cached_property
+    def resources(self) -> Resources:
+        hosts = Hosts(self.manifest, self.serving)
+        with self.sampled() as con:
+            return measure_resources(con, self.runs, self.alignment, hosts, self.manifest)
 
     @contextmanager
     def connect(self) -> Iterator[DuckDBPyConnection]:
         """The store, with `windows` and the views `run_intervals` and `window_intervals`."""
-        facts = self.runs.facts
-        windows = facts.loc[facts.window_end_s > facts.window_start_s]
+        runs = self.runs
         with store.connect(self.store_path) as con:
-            self.runs.register(con)
-            con.register("windows", windows[["window_start_s", "window_end_s"]].reset_index())
-            con.register("windowed", facts.loc[facts.window_intervals > 0, []].reset_index())
-            con.execute(f"""
-                CREATE TEMP VIEW window_intervals AS
-                SELECT run_intervals.*, {BATCH_SQL} AS batch
-                FROM run_intervals JOIN windows USING (run_id) JOIN windowed USING (run_id)
-                WHERE t_s > window_start_s AND t_s <= window_end_s AND tps IS NOT NULL
-                  AND length_s > 0
-            """)
+            define_windows(con, runs)
+            yield con
+
+    @contextmanager
+    def sampled(
+        self, run_ids: Collection[int] | None = None, *, finest: bool = False
+    ) -> Iterator[DuckDBPyConnection]:
+        """The same with the relation `samples`, and the `placements` of those runs or of all."""
+        placements = self.alignment.placements
+        if run_ids is not None:
+            placements = placements[placements.run_id.isin(run_ids)]
+        with self.connect() as con:
+            self.alignment.relation.define(con, self.quantities)
+            define_placements(con, placements, finest=finest)
             yield con

@@ -1,13 +1,18 @@
 """A collector's interval and lead where no wall clock gives them."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
 
-from benchbook.runs.intervals import Throughput
+from benchbook.runs.intervals import Throughput, columns_of
+from benchbook.samples.captures import Capture
 from benchbook.stats import Floats
 from benchbook.stats.lag import (
     LEAST_CORRELATION,
@@ -23,6 +28,13 @@ ROUND_INTERVALS_S = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
 # How much shorter and longer than the run a collector may be and still count as fitting it.
 FIT = (0.9, 1.3)
 _SMALL_SURPLUS = 0.05
+# The series that may follow the load. Writes come first, and mostly suffice.
+_ACTIVITY = {
+    "write_kib_s": "subject IS NOT NULL",
+    "read_kib_s": "subject IS NOT NULL",
+    "context_switches_s": "subject IS NULL",
+    "cpu_user_pct + cpu_system_pct": "subject IS NULL",
+}
 
 
 class Timing(NamedTuple):
@@ -45,6 +57,42 @@ class Evidence(NamedTuple):
     activity: Iterable[Floats]
 
 
+@dataclass(frozen=True)
+class Activity:
+    """One capture's series, with a value per report."""
+
+    of_all: Callable[[str], Floats]
+    own: slice
+
+    def __iter__(self) -> Iterator[Floats]:
+        return (self.of_all(name)[self.own] for name in _ACTIVITY)
+
+
+def activity_of(con: DuckDBPyConnection, captures: Sequence[Capture]) -> dict[int, Activity]:
+    """By capture. A series is fetched from `samples` for all of them when the first needs it."""
+    # All captures lie end to end, and each value is put in its place, which spares DuckDB a sort.
+    edges = np.cumsum([0, *(each.reports for each in captures)])
+    keys = [(each.file_id, each.capture, each.reports) for each in captures]
+    wanted = pd.DataFrame(keys, columns=["file_id", "capture", "last"]).assign(start=edges[:-1])
+
+    @cache
+    def series(name: str) -> Floats:
+        con.register("wanted", wanted)
+        places, values = columns_of(
+            con,
+            f"""SELECT start + report - 1, {name} FROM samples JOIN wanted USING (file_id, capture)
+                WHERE {_ACTIVITY[name]} AND report <= last AND {name} IS NOT NULL""",
+        )
+        totals = np.full(edges[-1], math.nan)
+        totals[places] = np.bincount(places, values)[places]
+        return totals
+
+    return {
+        each.key: Activity(series, slice(*bounds))
+        for each, bounds in zip(captures, pairwise(edges), strict=True)
+    }
+
+
 def fitting_interval(reports: int, duration_s: float) -> float | None:
     """The round interval at which that many reports come nearest to the run's length."""
     fitting = [
@@ -59,13 +107,21 @@ def fitting_interval(reports: int, duration_s: float) -> float | None:
 def infer_timing(evidence: Evidence, known_s: float | None, usual_s: float | None) -> Timing:
     """`usual_s` is the interval that this tool has elsewhere in the study, if it has one."""
     fitted = fitting_interval(evidence.reports, evidence.duration_s)
-    if known_s or fitted == 1:
-        return _shown(evidence, [known_s or 1.0]) or _assumed(evidence, known_s or 1.0)
+    # A count of reports that fits the run, as it does in the other runs, outweighs any pattern.
+    if settled := known_s or (fitted if fitted in (usual_s, 1) else None):
+        # Or it is at the usual interval, and ran for that many times the run's length.
+        if not known_s and usual_s and usual_s != settled:
+            shown = _shown(evidence, [settled, usual_s], [])
+            if shown and shown.interval_s == usual_s:
+                return shown
+        return _shown(evidence, [settled], [settled]) or _assumed(evidence, settled)
     # A collector killed half-way also fits twice its interval, so the fit needs support.
     reported = evidence.load.interval_s if evidence.load else None
-    if shown := _shown(evidence, sorted({*ROUND_INTERVALS_S, *filter(None, (usual_s, reported))})):
+    possible = sorted({*ROUND_INTERVALS_S, *filter(None, (usual_s, reported))})
+    likely = [usual_s] if usual_s else [each for each in possible if each <= (fitted or each)]
+    if shown := _shown(evidence, possible, likely):
         return shown
-    if fitted and fitted == (usual_s or reported):
+    if fitted and fitted == reported and not usual_s:
         return _assumed(evidence, fitted)
     if reported and evidence.reports * reported > FIT[1] * evidence.duration_s:
         reported = None
@@ -80,7 +136,7 @@ def infer_timing(evidence: Evidence, known_s: float | None, usual_s: float | Non
 
 def against_the_clock(evidence: Evidence, timing: Timing) -> Timing:
     """A placing by wall clock, with a doubt if the values plainly put the run somewhere else."""
-    shown = _shown(evidence, [timing.interval_s])
+    shown = _shown(evidence, [timing.interval_s], [timing.interval_s])
     off_s = shown.lead_s - timing.lead_s if shown else 0
     if abs(off_s) <= max(3 * timing.interval_s, _SMALL_SURPLUS * evidence.duration_s):
         return timing
@@ -94,8 +150,13 @@ def _surplus_s(evidence: Evidence, interval: float) -> float:
     return max(0, math.floor(evidence.reports - evidence.duration_s / interval + 1e-6)) * interval
 
 
-def _shown(evidence: Evidence, intervals: Sequence[float]) -> Timing | None:
-    """The timing that the values show: they follow tps, or are busy as long as the run."""
+def _shown(
+    evidence: Evidence, intervals: Sequence[float], likely: Sequence[float]
+) -> Timing | None:
+    """The timing that the values show: they follow tps, or are busy as long as the run.
+
+    Any burst is as long as the run at some interval, so that counts only at the likely ones.
+    """
     if len(intervals) == 1 and not _surplus_s(evidence, intervals[0]):
         return None
     lags = {interval: _lag(evidence, interval) for interval in intervals}
@@ -103,7 +164,7 @@ def _shown(evidence: Evidence, intervals: Sequence[float]) -> Timing | None:
         interval = max(clear, key=lambda each: lags[each][0].correlation - lags[each][0].by_chance)
         lag, step = lags[interval]
         return Timing(interval, lag.steps * step, "correlation", lag.correlation)
-    for interval, series in product(intervals, evidence.activity):
+    for interval, series in product(likely, evidence.activity):
         if (start := busy_stretch(series, round(evidence.duration_s / interval))) is not None:
             return Timing(interval, start * interval, "activity")
     return None

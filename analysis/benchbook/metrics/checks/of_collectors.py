@@ -1,18 +1,19 @@
 """Doubts about what the collectors measured, and about where they lie in time."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from benchbook.config.model import DATABASE
-from benchbook.errors import listed, suggest
+from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.absent_hosts import smaller_sums, withheld_sums
 from benchbook.metrics.limits import CPU_FULL_PCT
 from benchbook.metrics.presentation import figure
-from benchbook.metrics.resources import LEAST_ROUNDED_CPU_PCT, Resources
-from benchbook.samples.observations import WHOLE_WINDOW, Observations
+from benchbook.samples.hosts import CLIENT, OTHER, UNKNOWN
+from benchbook.samples.observations import Observations
+from benchbook.samples.resources import LEAST_ROUNDED_CPU_PCT, Resources
 
 LEAST_COVERAGE = 0.95
 NOTABLE_LEAD_S = 10
@@ -94,17 +95,16 @@ def _timing(placed: pd.DataFrame, runs: pd.DataFrame) -> Doubts:
 
 
 def _values(resources: Resources) -> Doubts:
-    rows = pd.concat([resources.readings.hosts, resources.readings.devices])
-    rows = rows[(rows.batch == WHOLE_WINDOW) & (rows.impossible > 0)]
-    counts = rows.groupby(["run_id", "collector"]).impossible.sum().reset_index()
+    rows = resources.sources[resources.sources.glitches > 0]
+    counts = rows.groupby(["run_id", "collector"]).glitches.sum().reset_index()
     for run_id, tool, count in counts.itertuples(index=False):
         yield (
             run_id,
             Code.IMPOSSIBLE_VALUES,
             f"{count:.0f} rows of {tool} hold values that no machine gives.",
         )
-    conflicts = resources.readings.conflicts.groupby("run_id").quantity.unique()
-    for run_id, quantities in zip(conflicts.index, conflicts, strict=True):
+    for run_id, conflicts in groupby(resources.conflicts, lambda each: each.run_id):
+        quantities = dict.fromkeys(each.quantity for each in conflicts)
         message = (
             f"Several exported series give its {listed(quantities)} with other values, and name "
             "no different host or device. Tell them apart under `series`."
@@ -154,7 +154,8 @@ def _disagreements(resources: Resources) -> Doubts:
 
 
 def _hosts(resources: Resources) -> Doubts:
-    worst = resources.sources.groupby(["run_id", "host", "host_role"], as_index=False)
+    sources = resources.sources[resources.sources.host_role != OTHER]
+    worst = sources.groupby(["run_id", "host", "host_role"], as_index=False)
     host: Any
     for host in worst[["swap_kib_s", "cpu_steal_pct", "busy_pct"]].max().itertuples():
         name = host.host or "The host"
@@ -162,7 +163,7 @@ def _hosts(resources: Resources) -> Doubts:
             yield host.run_id, Code.SWAPPING, f"{name} swapped {figure(host.swap_kib_s)} KiB/s."
         if host.cpu_steal_pct >= STEAL_PCT:
             yield host.run_id, Code.STEAL, f"{name} lost {host.cpu_steal_pct:.0f}% of its CPU time."
-        if host.host_role == "client" and host.busy_pct >= CPU_FULL_PCT:
+        if host.host_role == CLIENT and host.busy_pct >= CPU_FULL_PCT:
             yield (
                 host.run_id,
                 Code.CLIENT_BUSY,
@@ -176,27 +177,6 @@ def _of_the_study(observed: Observations, resources: Resources) -> list[Finding]
     runs = observed.runs.used
     runs = runs[runs.origin != "table"]
     totals = resources.totals.reindex(runs.index)
-    seen = set(resources.sources.host) | {
-        host for hosts in observed.alignment.hosts.values() for host in hosts
-    }
-    findings = [
-        Finding(
-            Code.RULE_UNUSED,
-            "study.yml",
-            f"No collector names the host {host!r}. {suggest(host, seen - {''})}",
-        )
-        for host in manifest.hosts
-        if host not in seen
-    ]
-    summed = totals.index[totals.database_hosts > 1]
-    names = resources.hosts.loc[summed].query(f"host_role == '{DATABASE}'").index.unique("host")
-    if set(names) - set(manifest.hosts):
-        findings.append(
-            Finding(Code.HOSTS_SUMMED, listed(names, 6), "Their I/O and CPU time are added up.")
-        )
-    findings += withheld_sums(observed, resources.sources, resources.totals)
-    findings += smaller_sums(observed, resources.hosts)
-
     source = "collector" if manifest.io_source == "auto" else manifest.io_source
     no_count = totals.busy_pct.notna() & totals.busy_cpus.isna()
     coarse = totals.busy_pct < LEAST_ROUNDED_CPU_PCT
@@ -204,6 +184,9 @@ def _of_the_study(observed: Observations, resources: Resources) -> list[Finding]
     roles = resources.sources.host_role.eq(DATABASE).groupby(resources.sources.run_id).any()
     no_database = no_io & ~roles.reindex(runs.index, fill_value=True).astype(bool)
     no_io &= ~no_database
+    no_database &= ~runs.index.isin(
+        resources.sources.run_id[resources.sources.host_role == UNKNOWN]
+    )
     gaps = {
         f"No usable {source} gives their disk I/O: run iostat -xt 1 beside sysbench.": no_io,
         "None of their collectors ran on a host whose role under `hosts` is database.": no_database,
@@ -212,7 +195,7 @@ def _of_the_study(observed: Observations, resources: Resources) -> list[Finding]
         "Their CPUs were too idle for whole percents to give CPU per transaction: "
         "record it with iostat or mpstat.": no_count & coarse,
     }
-    return findings + [
+    return [
         Finding(Code.RESOURCE_UNKNOWN, _some_of(runs, lacking), message, tuple(runs.index[lacking]))
         for message, lacking in gaps.items()
         if lacking.any()

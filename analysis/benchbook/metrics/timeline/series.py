@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from benchbook import store
 from benchbook.metrics.timeline.collected import collected_series, collected_traces
 from benchbook.metrics.timeline.wording import COUNTED, WALL_CLOCKS, moment
 from benchbook.runs.intervals import arrays_by_key
+from benchbook.samples import exports
+from benchbook.samples.disks import ALL_DEVICES
 from benchbook.samples.observations import Observations
 from benchbook.samples.periods import find_series, first_stamps, matching_series
 from benchbook.stats.trace import Trace
-from benchbook.store import engine
 
 SYSBENCH = "sysbench"
 EXPORT = "export"
@@ -28,7 +28,6 @@ _TYPES = {
     **dict.fromkeys(("path", "clock"), "str"),
     **dict.fromkeys(("run_id", "file_id", "part", "samples"), "Int64"),
     **dict.fromkeys(("start_s", "end_s", "step_s", "scale", "offset_s"), "float64"),
-    "stamped": "boolean",
 }
 
 
@@ -48,7 +47,7 @@ class AllSeries:
         among the exported quantities.
         """
         alignment = self.observed.alignment
-        with self.observed.connect() as con:
+        with self.observed.sampled(()) as con:
             rows = [
                 *self._of_runs(con, alignment.starts),
                 *self._exported(con),
@@ -75,8 +74,7 @@ class AllSeries:
         placed = self.observed.alignment.placements
         if self.has_exports or placed.duplicated(["file_id", "capture"]).any():
             return False
-        with store.connect(self.observed.store_path) as con:
-            return engine.count(con, "SELECT count(*) FROM captures") == len(placed)
+        return len(self.observed.alignment.captures) == len(placed)
 
     def table(self) -> pd.DataFrame:
         timed = self.frame.clock != COUNTED
@@ -106,6 +104,18 @@ class AllSeries:
         if unread := [each for each in series_ids if each not in self._traces]:
             self._read(self.frame.loc[unread])
         return {each: self._traces[each] for each in series_ids}
+
+    def of_all_devices(self, row: Any) -> dict[str, Trace]:
+        """A disk quantity of a collector by device, also those too quiet to be listed."""
+        with self.observed.sampled(()) as con:
+            devices = con.execute(
+                "SELECT device FROM devices WHERE file_id = ? AND capture = ?",
+                [int(row.file_id), int(row.part)],
+            ).fetchall()
+            names = [name for (name,) in devices] or [ALL_DEVICES]
+            wanted = self.frame.loc[[row.Index] * len(names)].reset_index(drop=True)
+            traces = collected_traces(con, wanted.assign(subject=names))
+        return dict(zip(names, traces.values(), strict=True))
 
     def samples(self, series_ids: Iterable[int]) -> pd.DataFrame:
         """The series one after another, with the wall clock where it is known."""
@@ -184,7 +194,7 @@ class AllSeries:
         shifts: dict[tuple[Any, ...], dict[int, float]] = defaultdict(dict)
         row: Any
         for row in placements[placements.run_id.isin(self.logged.index)].itertuples():
-            source = EXPORT if row.collector == "pmm" else row.collector
+            source = EXPORT if row.collector == exports.EXPORT else row.collector
             key = _recording(
                 source, row.path, row.file_id, row.capture, clocks.get(row.file_id, "")
             )
@@ -276,9 +286,9 @@ class AllSeries:
         if len(exported) == len(wanted):
             return
         collected = wanted[~wanted.source.isin((EXPORT, SYSBENCH))]
-        with self.observed.connect() as con:
+        with self.observed.sampled(()) if len(collected) else self.observed.connect() as con:
             if len(collected):
-                self._traces |= collected_traces(con, collected, self.observed.alignment.clocks)
+                self._traces |= collected_traces(con, collected)
             con.register("wanted_runs", logged[["run_id"]])
             arrays = arrays_by_key(
                 con,

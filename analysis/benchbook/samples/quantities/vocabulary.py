@@ -85,12 +85,7 @@ class Stored:
 
     @property
     def host(self) -> str | None:
-        for name in ("node_name", "nodename", "hostname"):
-            if self.labels.get(name):
-                return self.labels[name]
-        # `instance` is the host in PMM 1 and an agent's id from PMM 2 on.
-        instance = self.labels.get("instance") or self.labels.get("host", "")
-        return None if _AGENT_ID.fullmatch(instance) else _PORT.sub("", instance) or None
+        return host_in(self.labels)
 
     @property
     def device(self) -> str | None:
@@ -142,6 +137,15 @@ class Doubt(NamedTuple):
     """Why a series that seems to be a quantity is not used as one."""
 
     reason: str
+
+
+def host_in(labels: dict[str, str]) -> str | None:
+    for name in ("node_name", "nodename", "hostname"):
+        if labels.get(name):
+            return labels[name]
+    # `instance` is the host in PMM 1 and an agent's id from PMM 2 on.
+    instance = labels.get("instance") or labels.get("host", "")
+    return None if _AGENT_ID.fullmatch(instance) else _PORT.sub("", instance) or None
 
 
 def named_unit(name: str) -> Unit | None:

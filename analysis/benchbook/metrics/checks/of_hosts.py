@@ -1,47 +1,66 @@
-"""Database hosts without data in a run. A sum over the others would count them as idle."""
+"""Which hosts were added up, which were not, and why."""
 
 from collections import defaultdict
 
 import pandas as pd
 
-from benchbook.config.model import DATABASE
-from benchbook.errors import listed
+from benchbook.config.model import DATABASE, PMM_SERVER
+from benchbook.errors import listed, suggest
 from benchbook.findings import Code, Finding
 from benchbook.runs import labels
+from benchbook.samples.hosts import UNKNOWN, UNNAMED
 from benchbook.samples.observations import Observations
 
 
-def expected_hosts(observed: Observations, sources: pd.DataFrame) -> pd.Series:
-    """By run: the most database hosts that any run of its sweep has.
-
-    They are counted, since two tools may know one machine by two names. An export may hold
-    bystanders, so its hosts bind the other tools only if `hosts` lists them.
-    """
-    manifest, facts = observed.manifest, observed.runs.facts
-    named = pd.Series(
-        {
-            run_id: sum(manifest.role_of(host) == DATABASE for host in hosts)
-            for run_id, hosts in observed.alignment.hosts.items()
-        },
-        dtype="float64",
-    )
-    declared = sources[(sources.host_role == DATABASE) & sources.host.isin(list(manifest.hosts))]
-    counts = declared.groupby(["run_id", "collector"]).size().groupby("run_id").max()
-    most = pd.concat([named, counts], axis=1).max(axis=1)
-    return most.reindex(facts.index).groupby(facts.sweep_id).transform("max")
+def check_hosts(observed: Observations) -> list[Finding]:
+    return [*_of_roles(observed), *_withheld_sums(observed), *_smaller_sums(observed)]
 
 
-def withheld_sums(
-    observed: Observations, sources: pd.DataFrame, totals: pd.DataFrame
-) -> list[Finding]:
+def _of_roles(observed: Observations) -> list[Finding]:
+    """What `hosts` says in vain, and what it leaves to be inferred."""
+    declared, resources = observed.manifest.hosts, observed.resources
+    seen = {host for roles in resources.roles.values() for host in roles} - {UNNAMED}
+    findings = [
+        Finding(
+            Code.RULE_UNUSED,
+            "study.yml",
+            f"No collector names the host {host!r}. {suggest(host, seen)}",
+        )
+        for host in declared
+        if host not in seen
+    ]
+    used = resources.totals.reindex(observed.runs.used.index)
+    hosts = resources.hosts.reset_index()
+    hosts = hosts[hosts.run_id.isin(used.index)]
+    is_inferred = ~hosts.host.isin([*declared, PMM_SERVER])
+    is_summed = (hosts.host_role == DATABASE) & (hosts.run_id.map(used.database_hosts) > 1)
+    if (is_summed & is_inferred).any():
+        about = listed(hosts.host[is_summed].unique(), 6)
+        findings.append(Finding(Code.HOSTS_SUMMED, about, "Their I/O and CPU time are added up."))
+    if len(unknown := hosts[hosts.host_role == UNKNOWN]):
+        message = (
+            "Nothing tells which of them ran the database, so their I/O and CPU time are not added "
+            "up. Give their roles under `hosts`."
+        )
+        run_ids = tuple(unknown.run_id.unique().tolist())
+        about = listed(unknown.host.unique(), 6)
+        findings.append(Finding(Code.HOSTS_UNCLEAR, about, message, run_ids))
+    if len(others := hosts[is_inferred & ~hosts.host_role.isin((DATABASE, UNKNOWN))]):
+        message = "Names or exported series show the database elsewhere, so it is not added up."
+        findings.append(Finding(Code.HOSTS_LEFT_OUT, listed(others.host.unique(), 6), message))
+    return findings
+
+
+def _withheld_sums(observed: Observations) -> list[Finding]:
     """Names the hosts for want of which a run has no disk I/O or no CPU time."""
-    runs = observed.runs.used
+    runs, resources = observed.runs.used, observed.resources
+    sources, totals = resources.sources, resources.totals
     sources = sources[(sources.host_role == DATABASE) & sources.run_id.isin(runs.index)]
     sweep_of = runs.sweep_id.to_dict()
     of_sweep: dict[int | None, set[str]] = defaultdict(set)
     for run_id, hosts in (*_by_run(sources).items(), *observed.alignment.hosts.items()):
         of_sweep[sweep_of.get(run_id)] |= {
-            host for host in hosts if host and observed.manifest.role_of(host) == DATABASE
+            host for host in hosts if host and resources.roles[run_id][host] == DATABASE
         }
     cases = defaultdict(list)
     for what, column in (("disk I/O", "write_kib_s"), ("CPU time", "busy_pct")):
@@ -62,9 +81,9 @@ def withheld_sums(
     ]
 
 
-def smaller_sums(observed: Observations, hosts: pd.DataFrame) -> list[Finding]:
+def _smaller_sums(observed: Observations) -> list[Finding]:
     """Sweeps that lack a declared host which others have. A smaller cluster looks the same."""
-    runs = observed.runs.used
+    runs, hosts = observed.runs.used, observed.resources.hosts
     rows = hosts[(hosts.host_role == DATABASE) & hosts.io_source.notna()].reset_index()
     counted = _by_run(rows[rows.run_id.isin(runs.index)])
     clusters = {frozenset(each) for each in counted.values()}
