@@ -296,6 +296,11 @@ class Code(Enum):
         "The sides of a comparison ran on different hosts or did different work",
         "Part of the difference may come from that; run both alike.",
     )
+    WARMUP_DIFFERS = (
+        "warning",
+        "One side of a comparison took much longer to reach its speed",
+        "The ratios leave the warm-up out. If it matters, compare with `warmup: 0`.",
+    )
     DID_NOT_FINISH = (
         "note",
         "A result is only a bound",

@@ -167,7 +167,7 @@ class Study:
         return self.table("cost", **filters)
 
     def comparison(self, **filters: Any) -> pd.DataFrame:
-        """Ratios against the baselines under `compare`, with intervals and verdicts."""
+        """Ratios against a baseline, with intervals and verdicts."""
         return self.table("comparison", **filters)
 
     def plateaus(self, **filters: Any) -> pd.DataFrame:
@@ -204,7 +204,9 @@ class Study:
         """The reasons to doubt the numbers."""
         return self.table("findings", **filters)
 
-    def cheapest(self, tps: float | None = None, latency_ms: float | None = None) -> pd.DataFrame:
+    def cheapest(
+        self, tps: float | None = None, latency_ms: float | None = None, **filters: Any
+    ) -> pd.DataFrame:
         """The cheapest measured configuration that carries a load; by default, `target`."""
         target = self._analysis.manifest.target
         given = {"tps": tps, "latency_ms": latency_ms}
@@ -213,8 +215,8 @@ class Study:
         }
         if "tps" not in values:
             raise BenchbookError("no load is given", "Pass tps, or set `target` in study.yml.")
-        target = load_manifest(overrides={"target": values}).target
-        return self._ask(lambda analysis: analysis.cheapest(target)).reset_index(drop=True)
+        load = load_manifest(overrides={"target": values}).target
+        return self._ask(lambda analysis: analysis.cheapest(load, filters)).reset_index(drop=True)
 
     def percentiles(self, ranks: Sequence[float] = RANKS, **filters: Any) -> pd.DataFrame:
         """Latency at any ranks, for runs made with --histogram."""

@@ -111,7 +111,7 @@ def test_an_unsteady_side_is_named_as_such():
     study = study_of(files, warmup=0, runs=[{"match": "{engine}/*"}], compare=compare)
     answers = " ".join(said(summary.answers(scope_of(study))))
     assert "600 tps (bb; not steady)" in answers
-    assert "better" not in answers
+    assert "better, by at least 3.5 times" in answers
 
 
 def test_one_run_is_summed_up_in_two_sentences():

@@ -19,6 +19,7 @@ def study(tmp_path_factory):
         "single": ([noisy(1000)], [noisy(900, seed=2)]),
         "alike": ([noisy(1000)], [noisy(1030, seed=2)]),
         "unsteady": ([noisy(1000)], [list(np.linspace(200, 600, 100))]),
+        "wavering": ([noisy(1000)], [list(np.linspace(700, 1100, 100))]),
         "stalling": ([noisy(1000)], [STALLING]),
     }
     files = {
@@ -61,7 +62,8 @@ def test_repeats_give_a_welch_interval_on_logarithms(study):
         ("scattered", "repeats", "inconclusive"),
         ("single", "single run", "worse"),
         ("alike", "single run", "same"),
-        ("unsteady", "single run", "inconclusive"),
+        ("unsteady", "single run", "worse"),
+        ("wavering", "single run", "inconclusive"),
         ("bare", "single run", "better"),
         ("lopsided", "single run", "inconclusive"),
     ],

@@ -33,7 +33,9 @@ def monthly(**labels):
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
-        ({"volume_gb": 100}, (730, 0, 0, 0, 730)),
+        ({}, (730, 0, 0, 0, 730)),
+        ({"volume_gb": 100}, (730, None, None, None, None)),
+        ({"volume": "local", "volume_gb": 100}, (730, 0, 0, 0, 730)),
         ({"instance": "BOX", "nodes": "3"}, (2190, 0, 0, 0, 2190)),
         ({"volume": "plain", "volume_gb": "100", "volume_iops": 9000}, (730, 10, 0, 0, 740)),
         ({"volume": "elastic", "volume_gb": 100, "volume_iops": pd.NA}, (730, 10, 0, 0, 740)),

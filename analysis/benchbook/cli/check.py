@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from benchbook.cli.options import Db, Settings, StudyPath, ingested
+from benchbook.cli.options import Db, Settings, StudyPath, filters_of, ingested
 
 
 def check(
@@ -19,18 +19,27 @@ def check(
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail where there is too little evidence.")
     ] = False,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL=VALUE", help="Judge only the runs with this value. Repeatable."
+        ),
+    ] = None,
     db: Db = None,
     settings: Settings = None,
 ) -> None:
-    """Print a Markdown summary; exit 1 on a regression or an error-level finding."""
-    from benchbook.metrics.gate_summary import summarise
+    """Print a Markdown summary; exit 1 unless every baseline was compared and none got worse."""
+    from benchbook.metrics.gate.summary import summarise
 
     opening, _ = ingested(study, db, settings)
     given = {"metrics": metric, "min_change": min_change}
-    opening.overrides["compare"] = [
-        each.model_dump() | {key: value for key, value in given.items() if value is not None}
-        for each in opening.manifest().compare
-    ]
-    passed, summary = opening.ask(lambda analysis: summarise(analysis, strict=strict))
+    given = {key: value for key, value in given.items() if value is not None}
+    manifest = opening.manifest()
+    opening.overrides["compare"] = [each.model_dump() | given for each in manifest.compare]
+    if where:
+        opening.overrides["where"] = manifest.where | filters_of(where)
+    passed, summary = opening.ask(
+        lambda analysis: summarise(analysis, strict=strict, must_compare=bool(given))
+    )
     print(summary, end="")
     raise typer.Exit(0 if passed else 1)

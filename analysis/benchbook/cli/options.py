@@ -37,6 +37,15 @@ Settings = Annotated[
 OutputFormat = Annotated[Format, typer.Option("--format", help="csv and json have full precision.")]
 
 
+def filters_of(where: list[str]) -> dict[str, list[str | None]]:
+    """The values of each label under --where. An empty one stands for rows without the label."""
+    filters: dict[str, list[str | None]] = {}
+    for condition in where:
+        label, _, value = condition.partition("=")
+        filters.setdefault(label, []).append(value or None)
+    return filters
+
+
 def ingested(
     study: Path, db: Path | None, settings: list[str] | None
 ) -> tuple["Workspace", "Update"]:

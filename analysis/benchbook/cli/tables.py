@@ -6,14 +6,22 @@ from typing import Annotated
 import typer
 
 from benchbook.cli.console import print_table, tell, tell_findings
-from benchbook.cli.options import Db, Format, OutputFormat, Settings, StudyPath, ingested
+from benchbook.cli.options import (
+    Db,
+    Format,
+    OutputFormat,
+    Settings,
+    StudyPath,
+    filters_of,
+    ingested,
+)
 from benchbook.schema import catalog
 
 _TROUBLES_SHOWN = 10
 _NEEDS = {
     "cost": "Give runs the label `instance` or `hourly_cost`.",
     "cheapest": "Set `target: {tps: N}`, and give runs the label `instance` or `hourly_cost`.",
-    "comparison": "Set `compare: {by: LABEL, baseline: VALUE}`.",
+    "comparison": "It takes two configurations that differ only in a choice, or `compare`.",
     "percentiles": "Run sysbench with --histogram.",
     "scalability": "Run two or more thread counts.",
     "plateaus": "It takes a numeric label with four or more values.",
@@ -56,10 +64,7 @@ def table(
 ) -> None:
     """Print an analysis table."""
     catalog.require_table(name)
-    filters: dict[str, list[str | None]] = {}
-    for condition in where or ():
-        label, _, value = condition.partition("=")
-        filters.setdefault(label, []).append(value or None)
+    filters = filters_of(where or [])
     from benchbook.study import Study
 
     workspace, _ = ingested(study, db, settings)

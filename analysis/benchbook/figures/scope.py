@@ -11,8 +11,7 @@ from benchbook.figures import palette
 from benchbook.figures.blocks import Table
 from benchbook.figures.chart import Look, run_list
 from benchbook.figures.headings import Words
-from benchbook.metrics.analysis import Analysis
-from benchbook.metrics.axes import coordinates
+from benchbook.metrics.analysis import CHOOSING, Analysis
 from benchbook.metrics.filters import filtered
 from benchbook.runs import labels
 from benchbook.schema import catalog
@@ -35,7 +34,7 @@ class Scope:
     ) -> None:
         self.analysis = analysis
         self.filters = dict(filters or {})
-        self.all_places = coordinates(analysis.configurations)
+        self.all_places = analysis.configurations.coordinates
         if axis is not None and axis not in self.all_places:
             raise BenchbookError(f"the axis {axis!r} is no label", suggest(axis, self.all_places))
         self.axis = axis or analysis.axis
@@ -77,6 +76,11 @@ class Scope:
     def varying(self, ids: Sequence[int]) -> list[str]:
         return [name for name, ranks in self.ranks.items() if len({ranks[i] for i in ids}) > 1]
 
+    @cached_property
+    def conditions(self) -> list[str]:
+        """Those that vary here. Nothing is ranked, or given as one range, across their groups."""
+        return [n for n in self.varying(self.ids) if n in self.analysis.configurations.conditions]
+
     def is_numeric(self, name: str) -> bool:
         return pd.api.types.is_numeric_dtype(self.all_places[name])
 
@@ -87,7 +91,10 @@ class Scope:
     def colour(self) -> str | None:
         """The label that colours tell: the one compared, else one of words, with most values."""
         everything = self.all_places.index.tolist()
-        compared = [each.by for each in self.analysis.manifest.compare][:1]
+        compared = [each.by for each in self.analysis.manifest.compare[:1]]
+        compared = compared or [
+            name for each in self.analysis.pairs.matchings[:1] for name in each.by
+        ]
         axis = [self.axis] if self.axis else []
         candidates = [
             name
@@ -197,6 +204,8 @@ class Scope:
         return met | {given: own for own, given in met.items()}
 
     def _rows(self, name: str) -> pd.DataFrame:
+        if name in CHOOSING:
+            return self.analysis.table(name, self.filters)
         table = self.analysis.table(name)
         if not self.filters or not catalog.tables()[name].labelled:
             return table
@@ -208,7 +217,7 @@ class Scope:
                 kept = self.all_places[label][self.ids].dropna()
                 table = table[table[label].isna() | table[label].isin(kept)]
             return table
-        return table[table.index.isin([*self.ids, -1])]
+        return table[table.index.isin(self.ids)]
 
     def table_block(
         self,

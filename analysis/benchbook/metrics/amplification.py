@@ -3,7 +3,8 @@
 import pandas as pd
 
 from benchbook.errors import listed
-from benchbook.metrics.configurations import Configurations, per_transaction
+from benchbook.metrics.configurations import Configurations
+from benchbook.metrics.estimates import per_transaction
 from benchbook.metrics.presentation import Answer, over
 from benchbook.runs import labels
 from benchbook.samples.observations import Observations

@@ -10,25 +10,29 @@ from benchbook.config.model import Target
 from benchbook.findings import SEVERITIES, Code, Finding
 from benchbook.metrics import axes, inventory, run_samples
 from benchbook.metrics.amplification import amplification, hosts
+from benchbook.metrics.cheapest import cheapest
 from benchbook.metrics.checks.of_collectors import check_collectors
 from benchbook.metrics.checks.of_groups import check_groups
 from benchbook.metrics.checks.of_hosts import check_hosts
 from benchbook.metrics.checks.of_runs import check_runs
+from benchbook.metrics.common_window import measure_sides, unequal_warmups
 from benchbook.metrics.comparison import Comparison, comparison
 from benchbook.metrics.configurations import Configurations, gather_configurations
-from benchbook.metrics.cost import cheapest, cost
+from benchbook.metrics.cost import cost, with_frontier
 from benchbook.metrics.differences import Differences, differences
-from benchbook.metrics.filters import filtered_table
+from benchbook.metrics.estimates import RunValues, measure_runs
+from benchbook.metrics.filters import filtered, filtered_table
 from benchbook.metrics.limits import limits
 from benchbook.metrics.measurements import measurements, tabulated_metrics
-from benchbook.metrics.pairing import pair_up
+from benchbook.metrics.pairing import Pairing, pair_up
 from benchbook.metrics.percentiles import RANKS, percentiles
 from benchbook.metrics.presentation import Answer, present
+from benchbook.metrics.ranking import ranking
 from benchbook.metrics.saturation import saturation
 from benchbook.metrics.scalability import scalability
 from benchbook.metrics.timeline import Timeline
 from benchbook.metrics.variation import Variation, measure_variation
-from benchbook.metrics.verdicts import crossovers, verdicts
+from benchbook.metrics.verdicts import crossovers, overall, verdicts
 from benchbook.samples.observations import Observations
 from benchbook.schema import catalog
 
@@ -38,21 +42,35 @@ class Analysis(Observations):
 
     def table(self, name: str, filters: Mapping[str, Any] | None = None) -> pd.DataFrame:
         catalog.require_table(name)
+        filters = dict(filters or {})
+        if name in CHOOSING and filters:
+            among = self._pick(filters)
+            return filtered_table(name, CHOOSING[name](self, among), filters)
         if name not in self._tables:
             self._tables[name] = _TABLES[name](self, name)
-        return filtered_table(name, self._tables[name], filters or {})
+        return filtered_table(name, self._tables[name], filters)
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {}
+
+    def _pick(self, filters: dict[str, Any]) -> pd.Index:
+        """Takes out the filters that pick configurations, and gives those that they pick."""
+        places = self.configurations.coordinates
+        picking = {name: filters.pop(name) for name in places.columns if name in filters}
+        return filtered(places, picking).index
 
     @cached_property
     def variation(self) -> Variation:
         return measure_variation(self)
 
     @cached_property
+    def measured(self) -> RunValues:
+        return measure_runs(self, self.variation, self.resources)
+
+    @cached_property
     def configurations(self) -> Configurations:
-        return gather_configurations(self, self.variation, self.resources)
+        return gather_configurations(self, self.measured, self.resources)
 
     @cached_property
     def axis(self) -> str | None:
@@ -80,15 +98,16 @@ class Analysis(Observations):
         return cost(self.configurations, self.inputs.price_book)
 
     @cached_property
-    def pairs(self) -> Answer:
-        return pair_up(self.configurations, self.manifest.compare)
+    def pairs(self) -> Pairing:
+        return pair_up(self.configurations, self.manifest)
 
     @cached_property
     def comparison(self) -> Comparison:
-        own = tabulated_metrics(self.inputs)
-        return comparison(
-            self.configurations, self.pairs.frame, self.cost.frame, own, self.manifest.compare
+        configurations, own = self.configurations, tabulated_metrics(self.inputs)
+        sides = measure_sides(
+            self, configurations, self.pairs.frame, self.variation, self.resources
         )
+        return comparison(configurations, self.pairs, sides, self.cost.frame, own)
 
     @cached_property
     def differences(self) -> Differences:
@@ -110,13 +129,15 @@ class Analysis(Observations):
             *check_hosts(self),
             *self.timeline.findings,
             *check_groups(self.runs, self.configurations),
+            *unequal_warmups(self.runs.used, self.configurations, self.pairs.frame),
         ]
         place = {code: (SEVERITIES.index(code.severity), n) for n, code in enumerate(Code)}
         return sorted(found, key=lambda finding: place[finding.code])
 
-    def cheapest(self, target: Target | None) -> pd.DataFrame:
-        answer = cheapest(self.configurations, self.cost.frame, target)
-        return present("cheapest", answer.frame, self.configurations.labels)
+    def cheapest(self, target: Target | None, filters: Mapping[str, Any]) -> pd.DataFrame:
+        rest = dict(filters)
+        costs = _of(self.cost.frame, self._pick(rest))
+        return filtered_table("cheapest", cheapest(self.configurations, costs, target), rest)
 
     def percentiles(self, ranks: Sequence[float] = RANKS) -> pd.DataFrame:
         answer = percentiles(self, self.configurations, ranks)
@@ -159,9 +180,28 @@ def _findings(analysis: Analysis) -> pd.DataFrame:
     )
 
 
+def _of(frame: pd.DataFrame, config_ids: pd.Index) -> pd.DataFrame:
+    return frame[frame.index.isin(config_ids)]
+
+
+CHOOSING: dict[str, Callable[[Analysis, pd.Index], pd.DataFrame]] = {
+    "cost": lambda a, among: present(
+        "cost", with_frontier(a.configurations, _of(a.cost.frame, among)), a.configurations.labels
+    ),
+    "cheapest": lambda a, among: cheapest(
+        a.configurations, _of(a.cost.frame, among), a.manifest.target
+    ),
+    "ranking": lambda a, among: present(
+        "ranking", ranking(a.configurations, a.cost.frame, among), a.configurations.labels
+    ),
+    "overall": lambda a, among: overall(a.configurations, _of(a.comparison.frame, among)),
+}
+"""The tables that choose among configurations or sum them up, and so are filtered beforehand."""
+
 _TABLES: dict[str, Maker] = {
+    **dict.fromkeys(CHOOSING, lambda a, name: CHOOSING[name](a, a.configurations.frame.index)),
     "files": _plain(lambda a: a.files.frame),
-    "runs": _per_run(lambda a: inventory.runs(a, a.variation, a.resources).frame),
+    "runs": _per_run(lambda a: inventory.runs(a, a.measured, a.resources).frame),
     "collectors": _per_run(lambda a: inventory.collectors(a, a.resources).frame),
     "saturation": _per_config(lambda a: a.saturation.frame),
     "scalability": _per_config(lambda a: a.scalability.frame),
@@ -171,11 +211,11 @@ _TABLES: dict[str, Maker] = {
     "stalls": _per_run(_stalls),
     "percentiles": lambda a, _: a.percentiles(),
     "measurements": _per_config(lambda a: a.measurements.frame),
-    "cost": _per_config(lambda a: a.cost.frame),
-    "cheapest": lambda a, _: a.cheapest(a.manifest.target),
     "comparison": _per_config(lambda a: a.comparison.frame),
     "verdicts": _per_config(lambda a: verdicts(a.comparison.frame).frame),
-    "crossovers": lambda a, _: crossovers(a.configurations, a.comparison.frame, a.axis, a.manifest),
+    "crossovers": lambda a, _: crossovers(
+        a.configurations, a.pairs.matchings, a.comparison.frame, a.axis, a.manifest
+    ),
     "differences": _plain(lambda a: a.differences.frame),
     "plateaus": lambda a, _: axes.plateaus(a.configurations, a.manifest),
     "marginal": _per_config(

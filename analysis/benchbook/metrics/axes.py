@@ -24,14 +24,9 @@ class Line(NamedTuple):
     """The labels that change in step with it, such as `instance` with `size`."""
 
 
-def coordinates(configurations: Configurations) -> pd.DataFrame:
-    """All that tells configurations apart."""
-    return configurations.labels.join(configurations.frame[["rate", "threads"]])
-
-
 def default_axis(configurations: Configurations, manifest: Manifest) -> str | None:
     """Threads if a sweep varies them, else the label with most values; None if nothing varies."""
-    table = coordinates(configurations)
+    table = configurations.coordinates
     for key, name in [("axis", manifest.axis), *(("order", name) for name in manifest.order)]:
         if name and len(table) and name not in table:
             raise BenchbookError(
@@ -47,14 +42,16 @@ def default_axis(configurations: Configurations, manifest: Manifest) -> str | No
     )
 
 
-def lines_along(table: pd.DataFrame, along: str, manifest: Manifest) -> Iterator[Line]:
+def lines_along(
+    table: pd.DataFrame, along: str, manifest: Manifest, conditions: list[str]
+) -> Iterator[Line]:
+    """No condition changes along a choice, even if it was only ever tried in step with it."""
     table = table.dropna(subset=along)
     ranks = labels.ranks(table, manifest.order)
     others = [name for name in table.columns if name != along]
     following = []
-    for name in sorted(
-        set(others) - {"threads", "rate"}, key=lambda each: (-ranks[each].nunique(), each)
-    ):
+    fixed = {"threads", "rate", *(() if along in conditions else conditions)}
+    for name in sorted(set(others) - fixed, key=lambda each: (-ranks[each].nunique(), each)):
         rest = [each for each in others if each != name]
         if _is_in_step(ranks, name, along, rest):
             following.append(name)
@@ -73,13 +70,14 @@ def _is_in_step(ranks: pd.DataFrame, name: str, along: str, rest: list[str]) -> 
 
 def _capacity_lines(configurations: Configurations, manifest: Manifest) -> Iterator[Line]:
     frame = configurations.frame
-    table = coordinates(configurations)[frame.rate.isna() & frame.tps.notna()]
-    for name, column in configurations.labels.items():
+    table = configurations.coordinates[frame.rate.isna() & frame.tps.notna()]
+    for name, column in configurations.labels.drop(columns=configurations.conditions).items():
         numeric = all(labels.is_number(labels.spell(value)) for value in column.dropna().unique())
         if (numeric or name in manifest.order) and column.nunique() > 1:
             # `order` may show the largest first, but capacity grows with the number.
             rising = manifest.model_copy(update={"order": {}}) if numeric else manifest
-            yield from lines_along(table, str(name), rising)
+            for _, alike in table.groupby(configurations.question):
+                yield from lines_along(alike, str(name), rising, configurations.conditions)
 
 
 def plateaus(configurations: Configurations, manifest: Manifest) -> pd.DataFrame:

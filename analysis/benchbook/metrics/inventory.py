@@ -4,9 +4,8 @@ import pandas as pd
 
 from benchbook import store
 from benchbook.findings import Code, Finding
-from benchbook.metrics.configurations import run_values, within_run_spread
+from benchbook.metrics.estimates import RunValues
 from benchbook.metrics.presentation import Answer
-from benchbook.metrics.variation import Variation
 from benchbook.runs.labels import natural_key
 from benchbook.samples.exports import EXPORT
 from benchbook.samples.observations import Observations
@@ -46,11 +45,9 @@ def files(observed: Observations) -> Answer:
     return Answer(frame, findings)
 
 
-def runs(observed: Observations, variation: Variation, resources: Resources) -> Answer:
+def runs(observed: Observations, measured: RunValues, resources: Resources) -> Answer:
     facts = observed.runs.facts
-    error, freedom = within_run_spread(
-        run_values(observed, variation, resources), variation, resources
-    )
+    _, error, freedom = measured
     half = Spread(error.tps.to_numpy(), freedom.tps.to_numpy()).half_width()
     table = facts.join(resources.totals[["io_source", "collector_coverage"]])
     leads = observed.alignment.placements.groupby(["run_id", "collector"]).lead_s.max()

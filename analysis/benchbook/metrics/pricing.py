@@ -11,6 +11,8 @@ from benchbook.sheets.prices import PriceBook, Tier, date_span
 
 HOURS_PER_MONTH = 730
 OWN_PLAN = "own"
+LOCAL_VOLUME = "local"
+"""The `volume` of a machine whose price includes its disks."""
 COST_LABELS = (
     "instance",
     "nodes",
@@ -56,6 +58,8 @@ class Pricing:
     """Why a cost is unknown."""
     as_of: tuple[date, date] | None
     """The earliest and the latest date of the prices used."""
+    undated: list[str]
+    """The items of which a price without a date was used."""
 
 
 def is_priced(labels: Mapping[str, object]) -> bool:
@@ -68,7 +72,9 @@ def monthly_cost(labels: Mapping[str, object], book: PriceBook) -> Pricing:
     bill = _Bill(labels, book)
     own = _text(labels, "hourly_cost") and len(book.plans) > 1
     plans = [bill.under(plan) for plan in ([OWN_PLAN] if own else book.plans)]
-    return Pricing(plans, list(dict.fromkeys(bill.problems)), date_span(bill.dates))
+    undated = dict.fromkeys(item for item, seen in bill.dates if seen is None)
+    dates = date_span([seen for _, seen in bill.dates])
+    return Pricing(plans, list(dict.fromkeys(bill.problems)), dates, list(undated))
 
 
 def burst_warning(
@@ -119,16 +125,13 @@ class _Bill:
         self.labels = labels
         self.book = book
         self.problems: list[str] = []
-        self.dates: list[date | None] = []
+        self.dates: list[tuple[str, date | None]] = []
 
     def under(self, plan: str) -> PlanCost:
         nodes = self._count("nodes")
+        volumes = _product(self._count("volumes"), nodes) if self._has_volumes() else 0
         parts = [_product(self._instance(plan), nodes)]
-        if volume := _text(self.labels, "volume"):
-            volumes = _product(self._count("volumes"), nodes)
-            parts += [_product(each, volumes) for each in self._volume(volume, plan)]
-        else:
-            parts += [0.0, 0.0, 0.0]
+        parts += [0.0] * 3 if volumes == 0 else [_product(x, volumes) for x in self._volume(plan)]
         instance, storage, iops, throughput = parts
         return PlanCost(plan, self.book.currency, instance, storage, iops, throughput, _sum(*parts))
 
@@ -144,7 +147,23 @@ class _Bill:
             return None
         return self._charge(instance, "hour", plan)
 
-    def _volume(self, volume: str, plan: str) -> list[float | None]:
+    def _has_volumes(self) -> bool:
+        volume = _text(self.labels, "volume")
+        if volume:
+            return volume.lower() != LOCAL_VOLUME or self.book.lists(volume, "gb_month")
+        described = ("volumes", *_VOLUME_CHARGES.values())
+        return any(
+            _text(self.labels, name) and _number(self.labels, name) != 0 for name in described
+        )
+
+    def _volume(self, plan: str) -> list[float | None]:
+        volume = _text(self.labels, "volume")
+        if not volume:
+            self.problems.append(
+                "Its storage is described, but no `volume` label says what kind it is. "
+                f"`volume: {LOCAL_VOLUME}` stands for disks that the machine's price includes."
+            )
+            return [None, None, None]
         if not any(self.book.lists(volume, charge) for charge in _VOLUME_CHARGES):
             self._unknown("volume", volume, list(_VOLUME_CHARGES))
             return [None, None, None]
@@ -175,16 +194,16 @@ class _Bill:
             self.problems.append(f"{item} is charged by {charge}, but there is no `{label}` label.")
             return None
         quantity = self._quantity(label) if label else HOURS_PER_MONTH
-        return None if quantity is None else self._graduated(quantity, tiers)
+        return None if quantity is None else self._graduated(item, quantity, tiers)
 
-    def _graduated(self, quantity: float, tiers: list[Tier]) -> float:
+    def _graduated(self, item: str, quantity: float, tiers: list[Tier]) -> float:
         """Each tier's price holds for the part of the quantity that lies within it."""
         total = 0.0
         for tier in reversed(tiers):
             if quantity > tier.above:
                 total += (quantity - tier.above) * tier.price
                 quantity = tier.above
-                self.dates.append(tier.as_of)
+                self.dates.append((item, tier.as_of))
         return total
 
     def _quantity(self, name: str) -> float | None:

@@ -1,4 +1,4 @@
-"""How each run's throughput and latency vary within its window."""
+"""How throughput and latency vary within a window of a run."""
 
 from dataclasses import dataclass
 
@@ -6,79 +6,119 @@ import pandas as pd
 
 from benchbook.metrics.presentation import over
 from benchbook.samples.observations import Observations
+from benchbook.samples.windows import batch_of
 from benchbook.stats.steady import STALL_SHARE
 
 TPS_RANKS = (1, 5, 25, 50, 75, 95, 99)
 FEWEST_FOR_PERIOD = 3
-FEWEST_FOR_BATCHES = 20
+# Shares of the median. Which dips of a series reach down to a stall is partly chance.
+_DIP_DEPTHS = (0.75, 0.5, 0.25, STALL_SHARE)
 _PERIOD_TOLERANCE = 0.25
+# Of the gaps between dips, the share that keeps to a period. Noise alone reaches about a half.
+_REGULAR_SHARE = 0.7
+_REGULAR_SHARE_OF_STALLS = 0.5
 
 
 @dataclass(frozen=True)
 class Variation:
+    """Keyed as the windows were: by run_id, for the runs' own."""
+
     runs: pd.DataFrame
-    """By run_id: the columns of `jitter`, `regular_share` of the stalls' gaps, and their end."""
+    """The columns of `jitter`, `samples`, the `periodic_dips` counted and `last_stall_end_s`."""
     batches: pd.DataFrame
-    """By run_id and batch, for runs that are long enough."""
+    """By window and batch."""
     stalls: pd.DataFrame
 
 
 def measure_variation(observed: Observations) -> Variation:
+    facts = observed.runs.facts
+    windowed = facts[facts.window_intervals > 0]
+    return variation_in(observed, windowed.assign(run_id=windowed.index))
+
+
+def variation_in(observed: Observations, windows: pd.DataFrame) -> Variation:
+    """`windows` has run_id, window_start_s and window_end_s. A run may have several."""
+    key = str(windows.index.name)
+    edges = windows[["run_id", "window_start_s", "window_end_s"]]
     quantiles = ", ".join(f"tps_at[{n}] AS tps_p{rank}" for n, rank in enumerate(TPS_RANKS, 1))
     with observed.connect() as con:
+        con.register("varied_windows", edges.rename_axis("id").reset_index())
         con.execute(f"""
-            CREATE TEMP TABLE spread AS
-            SELECT run_id, samples, tps_cv, {quantiles},
+            CREATE OR REPLACE TEMP VIEW varied AS
+            SELECT id, t_s, length_s, tps, qps, latency_percentile_ms, {batch_of("t_s")} AS batch
+            FROM run_intervals JOIN varied_windows USING (run_id)
+            WHERE t_s > window_start_s AND t_s <= window_end_s AND tps IS NOT NULL AND length_s > 0;
+
+            CREATE OR REPLACE TEMP TABLE spread AS
+            SELECT id, samples, tps_cv, {quantiles},
                    latency_at[1] AS latency_p50_ms, latency_at[2] AS latency_p99_ms
             FROM (
-                SELECT run_id, count(*) AS samples,
+                SELECT id, count(*) AS samples,
                        stddev_samp(tps) / nullif(avg(tps), 0) AS tps_cv,
                        quantile_cont(tps, {[rank / 100 for rank in TPS_RANKS]}) AS tps_at,
                        quantile_cont(latency_percentile_ms, [0.5, 0.99]) AS latency_at
-                FROM window_intervals GROUP BY run_id HAVING count(*) > 1
+                FROM varied GROUP BY id HAVING count(*) > 1
             );
-            CREATE TEMP VIEW marked AS
-            SELECT window_intervals.*, samples, tps < {STALL_SHARE} * tps_p50 OR tps = 0 AS stalled
-            FROM window_intervals JOIN spread USING (run_id)
+            CREATE OR REPLACE TEMP VIEW marked AS
+            SELECT varied.*, tps_p50, tps < {STALL_SHARE} * tps_p50 OR tps = 0 AS stalled
+            FROM varied JOIN spread USING (id)
         """)
-        runs = con.execute("FROM spread").df().set_index("run_id")
-        batches = con.execute(f"""
-            SELECT run_id, batch, sum(tps * length_s) / sum(length_s) AS tps,
+        runs = con.execute("FROM spread").df().set_index("id")
+        batches = con.execute("""
+            SELECT id, batch, sum(length_s) AS length_s,
+                   weighted_avg(tps, length_s) AS tps, weighted_avg(qps, length_s) AS qps,
                    quantile_cont(tps, 0.01) AS tps_p1, sum(length_s * stalled::INTEGER) AS stall_s,
                    avg(latency_percentile_ms) AS latency_percentile_ms
-            FROM marked WHERE samples >= {FEWEST_FOR_BATCHES} GROUP BY ALL
+            FROM marked GROUP BY ALL
         """).df()
-        stalls = con.execute("""
-            WITH stalled AS (
-                SELECT run_id, t_s, length_s,
+        con.register("stalling", batches.loc[batches.stall_s > 0, ["id"]].drop_duplicates())
+        dips = con.execute(f"""
+            WITH low AS (
+                SELECT id, depth, t_s, length_s,
                        coalesce(t_s - length_s - lag(t_s) OVER in_time > 1e-6, true) AS begins
-                FROM marked WHERE stalled WINDOW in_time AS (PARTITION BY run_id ORDER BY t_s)
+                FROM marked JOIN stalling USING (id),
+                     unnest({list(_DIP_DEPTHS)}::DOUBLE[]) AS depths(depth)
+                WHERE tps < depth * tps_p50 OR tps = 0
+                WINDOW in_time AS (PARTITION BY id, depth ORDER BY t_s)
             ), numbered AS (
-                SELECT *, sum(begins::INTEGER) OVER (PARTITION BY run_id ORDER BY t_s) AS stall
-                FROM stalled
+                SELECT *, sum(begins::INTEGER) OVER (PARTITION BY id, depth ORDER BY t_s) AS dip
+                FROM low
             )
-            SELECT run_id, min(t_s - length_s) AS stall_start_s, sum(length_s) AS stall_s
-            FROM numbered GROUP BY run_id, stall ORDER BY run_id, stall_start_s
+            SELECT id, depth, min(t_s - length_s) AS start_s, sum(length_s) AS length_s
+            FROM numbered GROUP BY id, depth, dip ORDER BY id, depth, start_s
         """).df()
+    stalls = dips.loc[dips.depth == STALL_SHARE, ["id", "start_s", "length_s"]]
     runs["tps_jitter"] = over(runs.tps_p95 - runs.tps_p5, runs.tps_p50)
     runs["latency_jitter"] = over(runs.latency_p99_ms, runs.latency_p50_ms)
-    runs = runs.join(_stall_summary(stalls, runs.index))
-    return Variation(runs, batches.set_index(["run_id", "batch"]), stalls)
+    runs = runs.join(_stall_summary(stalls, runs.index)).join(_periods(dips))
+    return Variation(
+        runs.rename_axis(key),
+        batches.set_index(["id", "batch"]).rename_axis([key, "batch"]),
+        stalls.set_axis([key, "stall_start_s", "stall_s"], axis="columns"),
+    )
 
 
-def _stall_summary(stalls: pd.DataFrame, run_ids: pd.Index) -> pd.DataFrame:
-    by_run = stalls.groupby("run_id")
-    summary = by_run.agg(
-        stalls=("stall_s", "size"), stall_s=("stall_s", "sum"), longest_stall_s=("stall_s", "max")
-    )
-    summary = summary.reindex(run_ids, fill_value=0)
-    gaps = by_run.stall_start_s.diff().dropna()
-    of_run = stalls.run_id[gaps.index]
-    period = gaps.groupby(of_run).transform("median")
-    regular = (gaps - period).abs() <= _PERIOD_TOLERANCE * period
-    enough = summary.stalls >= FEWEST_FOR_PERIOD
-    return summary.assign(
-        last_stall_end_s=(stalls.stall_start_s + stalls.stall_s).groupby(stalls.run_id).max(),
-        stall_period_s=gaps.groupby(of_run).median().reindex(run_ids).where(enough),
-        regular_share=regular.groupby(of_run).mean().reindex(run_ids).where(enough),
-    )
+def _stall_summary(stalls: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    summary = stalls.groupby("id").length_s.agg(stalls="size", stall_s="sum", longest_stall_s="max")
+    last_end_s = (stalls.start_s + stalls.length_s).groupby(stalls.id).max()
+    filled: pd.DataFrame = summary.reindex(ids, fill_value=0)
+    return filled.assign(last_stall_end_s=last_end_s)
+
+
+def _periods(dips: pd.DataFrame) -> pd.DataFrame:
+    """The rhythm of the shallowest dips that keep one, since the stalls are some of these."""
+    key = [dips.id, dips.depth]
+    gaps = dips.start_s.groupby(key).diff()
+    period = gaps.groupby(key).transform("median")
+    keeps = ((gaps - period).abs() <= _PERIOD_TOLERANCE * period).astype("float64")
+    rhythms = pd.DataFrame(
+        {
+            "stall_period_s": gaps.groupby(key).median(),
+            "periodic_dips": gaps.groupby(key).size(),
+            "share": keeps.where(gaps.notna()).groupby(key).mean(),
+        }
+    ).reset_index()
+    of_stalls = (rhythms.depth == STALL_SHARE) & (rhythms.share >= _REGULAR_SHARE_OF_STALLS)
+    is_regular = of_stalls | (rhythms.share >= _REGULAR_SHARE)
+    regular = rhythms[is_regular & (rhythms.periodic_dips >= FEWEST_FOR_PERIOD)]
+    return regular.groupby("id")[["stall_period_s", "periodic_dips"]].last()

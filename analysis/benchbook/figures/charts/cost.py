@@ -9,7 +9,7 @@ from benchbook.figures.layout import rows
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.points import Points, unsteady_key
 from benchbook.figures.layout.scales import Measure
-from benchbook.figures.phrases import sentences
+from benchbook.figures.phrases import joined, sentences
 from benchbook.figures.scope import Scope
 from benchbook.metrics.pricing import COST_LABELS
 
@@ -32,10 +32,22 @@ def currency(scope: Scope) -> str:
 
 
 def prices(scope: Scope) -> str:
-    """Where they come from, and their date."""
-    dates = scope.table("cost").prices_as_of.dropna()
+    """Where they come from, their date, and what they leave out."""
+    table = scope.table("cost")
+    dates = table.prices_as_of.dropna()
+    undated = sorted({item for each in table.prices_undated.dropna() for item in each.split(", ")})
     book = PurePath(scope.analysis.manifest.prices).name
-    return f"Prices are from {book}; the oldest is dated {dates.min()}." if len(dates) else ""
+    if undated and len(dates):
+        source = (
+            f"Prices are from {book}, which gives no date for those of {joined(undated)}. "
+            f"The oldest of the others is dated {dates.min()}."
+        )
+    elif undated:
+        source = f"Prices are from {book}, which gives no date for them."
+    else:
+        source = f"Prices are from {book}; the oldest is dated {dates.min()}." if len(dates) else ""
+    is_bare = (table.storage_month == 0).all() and "volume" not in scope.ranks
+    return sentences(source, source and is_bare and "No run names a volume, so none is priced.")
 
 
 def _monthly(scope: Scope) -> Measure:
@@ -101,14 +113,24 @@ def per_throughput(scope: Scope) -> list[Chart]:
     if scope.axis != "threads":
         return against_axis(scope, wide, measures, name=name, title=title, note="Lower is better.")
     peaks = _peaks(scope, wide).sort_values(measures[0].column)
+    peaks = peaks.loc[[each for ids in scope.groups(scope.conditions, peaks.index) for each in ids]]
     note = "Lower is better. Each sweep is priced at its peak, the most that the machine gave."
     return rows.bars(Points(scope, peaks, measures), name=name, title=title, note=note, ranked=True)
 
 
 def frontier(scope: Scope) -> list[Chart]:
+    """A view for each set of conditions."""
     priced = plans(scope, "on_frontier")
-    if not any(each.cost_month.nunique() > 1 for each in priced.values()):
-        return []
+    charts = []
+    for ids in scope.groups(scope.conditions, {i for each in priced.values() for i in each.index}):
+        rivals = {plan: each[each.index.isin(ids)] for plan, each in priced.items()}
+        if any(each.cost_month.nunique() > 1 for each in rivals.values()):
+            selector = {name: scope.spelt[name][ids[0]] for name in scope.conditions}
+            charts.append(_frontier(scope, {p: t for p, t in rivals.items() if len(t)}, selector))
+    return charts
+
+
+def _frontier(scope: Scope, priced: dict[str, pd.DataFrame], selector: dict[str, str]) -> Chart:
     monthly, tps = _monthly(scope), Measure("tps", scope.words.heading("tps"))
     target = scope.analysis.manifest.target
     panels = []
@@ -144,19 +166,18 @@ def frontier(scope: Scope) -> list[Chart]:
                 marks=[Mark(axis="y", start=target.tps, name="target")] if target else [],
             )
         )
-    return [
-        Chart(
-            name="frontier",
-            title="Throughput against cost",
-            note="Up and to the left is better. The steps show the most throughput measured for "
-            "each budget; a point below them is beaten by one that costs no more. A sweep over "
-            "threads is shown at its peak.",
-            caveat=prices(scope),
-            panels=panels,
-            columns=min(3, len(panels)),
-            legend_title=scope.colour or "",
-        )
-    ]
+    return Chart(
+        selector=selector,
+        name="frontier",
+        title="Throughput against cost",
+        note="Up and to the left is better. The steps show the most throughput measured for "
+        "each budget; a point below them is beaten by one that costs no more. A sweep over "
+        "threads is shown at its peak.",
+        caveat=prices(scope),
+        panels=panels,
+        columns=min(3, len(panels)),
+        legend_title=scope.colour or "",
+    )
 
 
 def marginal_labels(scope: Scope) -> list[str]:

@@ -1,5 +1,6 @@
 """Each side against its baseline, and what else differs between them."""
 
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -16,25 +17,41 @@ _MOST_SIDES = 12
 
 
 def comparison(scope: Scope) -> list[Block]:
-    if not scope.analysis.manifest.compare:
+    pairing = scope.analysis.pairs
+    if not pairing.matchings and not pairing.is_declared:
         how = (
-            "Name a label and its baseline in study.yml: `compare: {by: engine, baseline: InnoDB}`."
+            "No two configurations differ only in a choice, such as a server or a setting. To pair "
+            "others, name a label and its baseline in study.yml: "
+            "`compare: {by: engine, baseline: InnoDB}`."
         )
-        return [Missing("No comparison was asked for", how)]
+        return [Missing("There is nothing to compare", how)]
     sides = comparing.sides(scope)
     items = sides if len(sides) <= _MOST_SIDES else comparing.ranking(scope)
-    codes = Code.SIDES_DIFFER, Code.REPEATS_APART, Code.PERCENTILE_RANKS_MIXED
-    blocks = with_answers(scope, [*items, *comparing.crossings(scope)], *codes)
+    codes = Code.SIDES_DIFFER, Code.WARMUP_DIFFERS, Code.REPEATS_APART, Code.PERCENTILE_RANKS_MIXED
+    answers = [*items, *comparing.crossings(scope)]
+    blocks = with_answers(scope, answers, *codes, closing=_own_baselines(scope))
     for each in ratios.comparisons(scope):
         across = ratios.along_axis(scope, each)
         repeats_it = across and each.rows.metric.nunique() == 1
-        blocks += [across, [] if repeats_it else ratios.by_metric(scope, each), pivot(scope, each)]
+        by_metric = [] if repeats_it else ratios.by_metric(scope, each)
+        blocks += [ratios.overall(scope, each), across, by_metric, pivot(scope, each)]
     return [
         *blocks,
         *_unpaired(scope),
+        scope.table_block("overall", "Each side over all its pairs", folded=True),
         scope.table_block("crossovers", "Who is ahead along the axis", folded=True),
         scope.table_block("comparison", "Every ratio, with its interval", folded=True),
     ]
+
+
+def _own_baselines(scope: Scope) -> str:
+    """How to change a baseline that nobody asked for."""
+    pairing = scope.analysis.pairs
+    if pairing.is_declared:
+        return ""
+    first = pairing.matchings[0]
+    entry = f"{{by: {json.dumps(first.name)}, baseline: {json.dumps(first.baseline)}}}"
+    return f"benchbook picked the baseline. Change it in study.yml: `compare: {entry}`."
 
 
 def pivot(scope: Scope, comparison: ratios.Comparison) -> Table:

@@ -1,11 +1,12 @@
 """Which side wins, by how much, and where that changes."""
 
+import math
 from typing import Any
 
 import pandas as pd
 
 from benchbook.figures.blocks import Item
-from benchbook.figures.charts.ratios import Comparison, comparisons, ratio_text
+from benchbook.figures.charts.ratios import Comparison, comparisons, ratio_text, side_name
 from benchbook.figures.phrases import joined, number, sentences
 from benchbook.figures.scope import Scope
 
@@ -17,6 +18,8 @@ _VERDICTS = {
     "inconclusive": "too uncertain to call",
 }
 _MOST_CROSSINGS = 2
+_MOST_CONDITIONS = 3
+_TIMES_FROM = 2
 
 
 def sides(scope: Scope) -> list[Item]:
@@ -26,28 +29,59 @@ def sides(scope: Scope) -> list[Item]:
     for comparison in comparisons(scope):
         table = comparison.rows
         of_comparison = comparison.part_of(verdicts)
-        for ids in scope.groups([comparison.by], table.index.unique()):
+        means = comparison.part_of(scope.table("overall"))
+        means = means[means.metric == comparison.main_metric]
+        for ids in scope.groups(comparison.labels, table.index.unique()):
             rows = table.loc[ids]
-            side = scope.caption(ids[0], [comparison.by])
+            main = rows[rows.metric == comparison.main_metric]
+            mean = next(means[means.index.isin(ids)].itertuples(), None)
             text = sentences(
-                _size(scope, rows[rows.metric == comparison.main_metric]),
+                _size(scope, main, mean),
                 _overall(scope, rows, of_comparison.verdict[ids]),
             )
+            side = side_name(scope, comparison.labels, ids[0])
             items.append(Item(text, f"{side} against {comparison.baseline}."))
     return items
 
 
-def _size(scope: Scope, rows: pd.DataFrame) -> str:
+def _size(scope: Scope, rows: pd.DataFrame, mean: Any) -> str:
     known = list(rows.dropna(subset="ratio").sort_values("ratio").itertuples())
     if not known:
         return ""
+    metric = scope.words.metric(str(known[0].metric))
+    if scope.count(scope.conditions, rows.index) > 1 and mean.ratio > 0:
+        worst, best = (known[0], known[-1])[:: 1 if mean.better_when == "higher" else -1]
+        return (
+            f"Over {mean.pairs} pairs, its {metric} is {mean.ratio:.2f}× the baseline's (geometric "
+            f"mean): {_end(worst, mean.worst_pair)} at worst and "
+            f"{_end(best, mean.best_pair)} at best."
+        )
     size = " to ".join(dict.fromkeys([ratio_text(known[0]), ratio_text(known[-1])]))
-    return f"Its {scope.words.metric(str(known[0].metric))} is {size} the baseline's."
+    return f"Its {metric} is {size} the baseline's{_at_least(rows)}."
+
+
+def _end(row: Any, pair: str) -> str:
+    since = "" if pd.isna(row.changed_at) else f", since {row.changed_at}"
+    return f"{ratio_text(row)} ({pair}{since})"
+
+
+def _at_least(rows: pd.DataFrame) -> str:
+    """What is left of a lead in every pair, once noise and unsteadiness are allowed for."""
+    has_slack = rows.ratio_assured != rows.ratio
+    if rows.verdict.nunique() > 1 or rows.ratio_assured.isna().any() or not has_slack.any():
+        return ""
+    nearest = rows.ratio_assured.iloc[(rows.ratio_assured - 1).abs().argmin()]
+    times = max(nearest, 1 / nearest)
+    if times >= _TIMES_FROM:
+        least = f"{math.floor(10 * times) / 10:g} times"
+    else:
+        least = f"{math.floor(100 * abs(nearest - 1))}%"
+    return "" if least == "0%" else f": {rows.verdict.iloc[0]}, by at least {least}"
 
 
 def _overall(scope: Scope, rows: pd.DataFrame, verdicts: pd.Series) -> str:
     opening = "All metrics together, it is" if rows.metric.nunique() > 1 else "That is"
-    tally = _tally(scope, verdicts, rows.compare_by.iloc[0])
+    tally = _tally(verdicts, rows)
     traded = rows.loc[verdicts.index[verdicts == "trade-off"]]
     if traded.empty:
         return f"{opening} {tally}."
@@ -69,7 +103,7 @@ def _overall(scope: Scope, rows: pd.DataFrame, verdicts: pd.Series) -> str:
     return f"{opening} {tally}. {where} wins {metrics('better')} but loses {metrics('worse')}."
 
 
-def _tally(scope: Scope, verdicts: pd.Series, by: str) -> str:
+def _tally(verdicts: pd.Series, rows: pd.DataFrame) -> str:
     """As in `better in 5 of 11 pairs and a trade-off in 6`."""
     counts = verdicts.value_counts()
     found = [(text, counts[name]) for name, text in _VERDICTS.items() if name in counts]
@@ -79,13 +113,10 @@ def _tally(scope: Scope, verdicts: pd.Series, by: str) -> str:
     else:
         first, *rest = (f"{text} in {count}" for text, count in found)
         tally = joined([f"{first} of {len(verdicts)} pairs", *rest])
-    pairing = scope.analysis.pairs.frame
-    uncalled = verdicts.index[verdicts == "inconclusive"]
-    pairing = pairing[(pairing.compare_by == by) & pairing.config_id.isin(uncalled)]
-    steady = scope.analysis.configurations.frame.steady.fillna(True)
-    shaky = ~(pairing.config_id.map(steady) & pairing.baseline_id.map(steady)).astype(bool)
-    if shaky.any():
-        tally += ", as a side was not steady" if shaky.all() else ", at times for an unsteady side"
+    headlines = rows.doubt[~rows.index.duplicated()]
+    doubts = headlines[verdicts.index[verdicts == "inconclusive"]]
+    if doubts.notna().any():
+        tally += f", {'as' if doubts.notna().all() else 'at times as'} {doubts.mode().iloc[0]}"
     return tally
 
 
@@ -108,10 +139,8 @@ def crossings(scope: Scope) -> list[Item]:
         telling = [
             name
             for name in scope.distinguishing(list(table.index))
-            if name not in (axis, comparison.by)
+            if name not in (axis, *comparison.labels)
         ]
-        if scope.count(comparison.by, table.index) > 1:
-            telling.insert(0, comparison.by)
         more = len(changing) - _MOST_CROSSINGS
         text = sentences(
             *(_crossing(scope, comparison, each, telling) for each in changing[:_MOST_CROSSINGS]),
@@ -132,33 +161,40 @@ def _crossing(scope: Scope, comparison: Comparison, line: pd.DataFrame, telling:
         doubt = "" if clear == whole else f" (clearly at {clear})" if clear else " (not clearly)"
         return f"at {whole}{doubt}"
 
+    first = line.index[0]
+    side = side_name(scope, comparison.labels, first)
     parts = [
         sentences(
-            scope.value_name(comparison.by, str(row.side_ahead)), not n and "leads", stretch(row)
+            comparison.baseline if row.side_ahead == row.compare_baseline else side,
+            not n and "leads",
+            stretch(row),
         )
         for n, row in enumerate(line.itertuples())
     ]
-    first = line.index[0]
-    case = scope.caption(first, [name for name in telling if name != comparison.by])
+    case = scope.caption(first, telling)
     opening = f"With {case}, " if case else ""
-    if comparison.by in telling:
-        pair = f"{scope.caption(first, [comparison.by])} and {comparison.baseline}"
+    if scope.count(comparison.labels, comparison.rows.index) > 1:
+        pair = f"{side} and {comparison.baseline}"
         opening = f"Between {pair}{f' with {case}' * bool(case)}, "
     return f"{opening}{', '.join(parts)}."
 
 
 def extremes(scope: Scope, metric: str) -> list[Item]:
-    """The best and the worst of a result table's metric."""
+    """The best and the worst of a result table's metric, under each set of conditions."""
     table = scope.table("measurements")
     table = table[table.metric == metric].dropna(subset="value")
-    if table.empty:
+    groups = scope.groups(scope.conditions, table.index)
+    if table.empty or len(groups) > _MOST_CONDITIONS:
         return []
     unit = "" if pd.isna(table.metric_unit.iloc[0]) else f" {table.metric_unit.iloc[0]}"
     unit = unit.replace(" /", "/")
-    ends: list[Any] = [table.value.idxmin(), table.value.idxmax()]
-    lowest, highest = (f"{number(table.value[each])}{unit}{scope.aside(each)}" for each in ends)
-    size = f"It is {lowest}." if lowest == highest else f"It runs from {lowest} to {highest}."
-    return [Item(f"{size} {table.better_when.iloc[0].capitalize()} is better.", f"{metric}.")]
+    sizes = []
+    for ids in groups:
+        ends: list[Any] = [table.value[ids].idxmin(), table.value[ids].idxmax()]
+        lowest, highest = (f"{number(table.value[each])}{unit}{scope.aside(each)}" for each in ends)
+        sizes.append(f"is {lowest}" if lowest == highest else f"runs from {lowest} to {highest}")
+    better = table.better_when.iloc[0].capitalize()
+    return [Item(f"It {'; it '.join(sizes)}. {better} is better.", f"{metric}.")]
 
 
 def ranking(scope: Scope) -> list[Item]:
@@ -174,7 +210,7 @@ def ranking(scope: Scope) -> list[Item]:
         metric = scope.words.metric(comparison.main_metric)
         text = sentences(
             size and f"Relative to it, {metric} {'runs from' if len(ends) > 1 else 'is'} {size}.",
-            f"{over} other side is {_tally(scope, verdicts, comparison.by)}.",
+            f"{over} other side is {_tally(verdicts, comparison.rows)}.",
         )
         items.append(Item(text, f"Against {comparison.baseline}."))
     return items

@@ -8,8 +8,10 @@ from benchbook.figures.blocks import Item
 from benchbook.figures.charts.cost import currency, plans
 from benchbook.figures.phrases import counted, joined, number, sentences, span
 from benchbook.figures.scope import Scope
+from benchbook.runs.labels import spell
 
 _MOST_SIDES = 5
+_MOST_CONDITIONS = 3
 
 
 def _ranges(scope: Scope, values: pd.Series, unit: str) -> str:
@@ -82,35 +84,53 @@ def stalls(scope: Scope) -> list[Item]:
 
 
 def cost(scope: Scope) -> list[Item]:
-    """Under the price book's first plan."""
-    money, tps = currency(scope), scope.words.tps
+    """Under the price book's first plan, for each set of conditions."""
     priced = plans(scope, "cost_per_1000_tps")
     for plan, table in priced.items():
-        best: Any = table.cost_per_1000_tps.idxmin()
-        row = table.loc[best]
-        unpriced = len(scope.ids) - len(table)
+        groups = scope.groups(scope.conditions, table.index)
+        opening = f"Under the plan {plan}, the" if len(priced) > 1 else "The"
+        items = [_lowest_cost(scope, table.loc[ids], opening) for ids in groups[:_MOST_CONDITIONS]]
+        more, unpriced = len(groups) - len(items), len(scope.ids) - len(table)
         text = sentences(
-            f"Under the plan {plan}, the" if len(priced) > 1 else "The",
-            f"lowest is {number(row.cost_per_1000_tps)} {money} a month per 1000 {tps}"
-            f"{scope.aside(best)}: {number(row.tps)} {tps} for {number(row.cost_month)} {money}.",
-            best in scope.unsteady and "That configuration was not steady.",
+            items[-1].text,
+            more and f"The table of costs has {counted(more, 'more set')} of conditions.",
             unpriced and f"It is unknown for {counted(unpriced, 'configuration')}.",
         )
-        return [Item(text, "Cost.", scope.runs[best])]
+        return [*items[:-1], Item(text, items[-1].lead, items[-1].runs)]
     for table in plans(scope).values():
-        return [Item(f"A month costs {_ranges(scope, table.cost_month, f' {money}')}.", "Cost.")]
+        monthly = _ranges(scope, table.cost_month, f" {currency(scope)}")
+        return [Item(f"A month costs {monthly}.", "Cost.")]
     return []
 
 
+def _lowest_cost(scope: Scope, table: pd.DataFrame, opening: str) -> Item:
+    money, tps = currency(scope), scope.words.tps
+    best: Any = table.cost_per_1000_tps.idxmin()
+    row = table.loc[best]
+    chosen = [name for name in scope.distinguishing(list(table.index)) if scope.conditions]
+    aside = f" ({scope.caption(best, chosen)})" if chosen else ""
+    text = sentences(
+        opening,
+        f"lowest is {number(row.cost_per_1000_tps)} {money} a month per 1000 {tps}"
+        f"{aside if scope.conditions else scope.aside(best)}: "
+        f"{number(row.tps)} {tps} for {number(row.cost_month)} {money}.",
+        best in scope.unsteady and "That configuration was not steady.",
+    )
+    case = scope.caption(best, scope.conditions)
+    return Item(text, f"Cost with {case}." if case else "Cost.", scope.runs[best])
+
+
 def cheapest(scope: Scope) -> list[Item]:
-    """A point per plan, where study.yml has a `target`."""
+    """A point per plan and set of conditions, where study.yml has a `target`."""
     items = []
-    row: Any
-    for row in scope.table("cheapest").itertuples():
+    for config_id, row in scope.table("cheapest").iterrows():
         limit = (
             "" if pd.isna(row.target_latency_ms) else f" within {number(row.target_latency_ms)} ms"
         )
+        given = row[scope.conditions].dropna()
+        case = ", ".join(scope.value_name(str(name), spell(each)) for name, each in given.items())
         plan = "" if pd.isna(row.plan) or not row.plan else f" ({row.plan})"
-        lead = f"Cheapest for {number(row.target_tps)} {scope.words.tps}{limit}{plan}."
-        items.append(Item(row.target_answer, lead, scope.runs.get(row.Index, "")))
+        load = f"{number(row.target_tps)} {scope.words.tps}{limit}{f' with {case}' * bool(case)}"
+        runs = scope.runs.get(config_id, "")  # type: ignore[call-overload]
+        items.append(Item(row.target_answer, f"Cheapest for {load}{plan}.", runs))
     return items

@@ -17,7 +17,6 @@ SUMMARY_TOLERANCE = 0.05
 # sysbench-tpcc rolls back about 0.4% of its transactions on purpose.
 ERROR_SHARE = 0.02
 RATE_TOLERANCE = 0.02
-REGULAR_SHARE = 0.5
 
 Doubts = Iterator[tuple[Code, str]]
 
@@ -138,13 +137,16 @@ def _stalls(run: Any) -> Doubts:
     if not run.stalls > 0:
         return
     total = f"{run.stall_s:g} s in all and up to {run.longest_stall_s:g} s at a time"
-    if run.regular_share >= REGULAR_SHARE:
+    if run.stall_period_s > 0:
+        period = f"every {run.stall_period_s:.0f} s"
+        rhythm = f"stalls {period}: {run.stalls:.0f} times"
+        if run.periodic_dips > run.stalls:
+            rhythm = (
+                f"dips {period}, and stalls in {run.stalls:.0f} of {run.periodic_dips:.0f} dips"
+            )
         yield (
             Code.PERIODIC_STALLS,
-            (
-                f"It stalls every {run.stall_period_s:.0f} s: {run.stalls:.0f} times, {total}. "
-                f"The median of {rate(run.tps_p50, run.rate_unit)} hides this."
-            ),
+            (f"It {rhythm}, {total}. The median of {rate(run.tps_p50, run.rate_unit)} hides this."),
         )
     elif run.stalls == 1:
         is_last = run.last_stall_end_s > run.duration_s - run.report_interval_s

@@ -1,0 +1,1 @@
+"""Whether a change may pass: only if every baseline configuration was compared, and none lost."""
