@@ -226,6 +226,57 @@ def test_a_setting_after_the_results_is_a_label(cells):
     assert [row.labels["n"] for row in read(f"a,tps,n\n{rows}").rows] == list(map(str, cells))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "threads,InnoDB tps,MyRocks tps\n1,100,120\n8,700,900\n",
+        "TPS by threads\nthreads,InnoDB,MyRocks,Change\n1,100,120,20%\n8,700,900,29%\n",
+        ",InnoDB,,MyRocks,\nthreads,tps,p95 (ms),tps,p95 (ms)\n1,100,9,120,8\n8,700,12,900,10\n",
+        "Sysbench TPS\nThreads,1,8\nInnoDB,100,700\nMyRocks,120,900\n",
+        "TPS,1 thread,8 threads\nInnoDB,100,700\nMyRocks,120,900\n",
+        "db  threads  tps\nInnoDB  1  100\nInnoDB  8  700\nMyRocks  1  120\nMyRocks  8  900\n",
+        "db,threads,tps\n,,k\nInnoDB,1,0.1\nInnoDB,8,0.7\nMyRocks,1,0.12\nMyRocks,8,0.9\n",
+    ],
+)
+def test_every_layout_gives_a_row_per_system_and_threads(text):
+    found = {(*row.labels.values(), row.threads): row.values["tps"] for row in read(text).rows}
+    assert found == {
+        ("InnoDB", 1): 100,
+        ("InnoDB", 8): 700,
+        ("MyRocks", 1): 120,
+        ("MyRocks", 8): 900,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "metrics"),
+    [
+        ("a,read iops,write iops\nx,1013,907\ny,1200,1100\n", ["read_iops", "write_iops"]),
+        ("a,iops,tps\nx,1000,24.3\nx,5000,198.4\n", ["tps"]),
+        ("a,tps,iops\nx,24.3,1000\nx,198.4,5000\n", ["tps"]),
+        ("a,latency (ms),tps\nx,8,100\ny,6,120\n", ["tps", "latency_ms"]),
+        ("latency_ms,a,tps\n1.27,x,9\n5,x,8\n1.27,y,7\n5,y,6\n", ["tps"]),
+        ("a,tps,tps stdev,duration\nx,100,12.5,300\ny,120,3,300\n", ["tps"]),
+        ("a,real,speed\nx,1m5s,130MiB/s\ny,2m7s,59MiB/s\n", ["real", "speed"]),
+        ("metric,x,y\ntps,1000,1200\nlatency (ms),8.1,6.7\n", ["tps", "latency_ms"]),
+    ],
+)
+def test_headings_and_units_tell_results_from_settings(text, metrics):
+    results = read(text)
+    assert list(results.metrics) == metrics
+    assert len({tuple(row.labels.items()) for row in results.rows}) == len(results.rows)
+
+
+def test_a_paste_whose_columns_are_unclear_is_refused():
+    with pytest.raises(BenchbookError, match="line 3: the spaces do not show"):
+        read("engine threads tps\nInnoDB 8 100\nMy Rocks 8 120\n")
+
+
+def test_a_label_may_repeat_the_unit_of_its_name():
+    results = read("volume_gb,tps\n1000 GB,1\n2 TB,2\n500,3\n")
+    assert [row.labels["volume_gb"] for row in results.rows] == ["1000", "2000", "500"]
+
+
 CELLS = ["", "x", "1", "1,5", "1.234", "5 ms", ">9", "2m3s", "Total", '"', "#", "0", "1e400", "|"]
 
 

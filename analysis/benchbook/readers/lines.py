@@ -35,8 +35,9 @@ def decode(data: bytes) -> str:
     """A whole small file, which Windows may have saved in its own encoding."""
     from bs4.dammit import UnicodeDammit  # slow to import, and most studies have no such file
 
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    return _clean(decoded.unicode_markup or "")
+    # It logs a warning on an empty file.
+    decoded = data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return _clean(decoded or "")
 
 
 def decode_start(data: bytes) -> str:

@@ -50,6 +50,12 @@ def is_failure(text: str) -> bool:
     return text.lower() not in NO_NUMBER and (is_words or bool(_FAILURE.search(text)))
 
 
+def may_be_results(column: list[str]) -> bool:
+    filled = [text for text in column if text.lower() not in NO_NUMBER]
+    fitting = sum(bool(re.search(r"^\W*\d", text) or _FAILURE.search(text)) for text in filled)
+    return 2 * fitting >= len(filled)
+
+
 def _figure(text: str) -> str:
     if isinstance(text, Exact):
         return text

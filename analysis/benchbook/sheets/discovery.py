@@ -40,7 +40,8 @@ def candidates(root: Path, study: Manifest, redactor: Redactor) -> tuple[list[Ca
     from benchbook.readers import detect, sysbench
 
     found, has_output = [], False
-    for file in (file for file in on_disk if not file.unread):
+    # Excel keeps a ~$ file beside a workbook that is open.
+    for file in (file for file in on_disk if not file.unread and "~$" not in file.path):
         if _WORKBOOK.search(file.path) and file.size <= MAX_FOUND_BYTES:
             with suppress(OSError):
                 location = Path(file.location)
@@ -71,19 +72,20 @@ def with_results(tables: Mapping[str, bytes], study: Manifest, *, has_output: bo
     """The names of the tables whose headings name results. One that is broken stops the study."""
     good, broken, unnamed = [], list[BenchbookError](), list[BenchbookError]()
     for name, content in tables.items():
+        is_prose = not SPREADSHEET.search(name)
         try:
-            read_results(content, Measurements(file=name), study)
-            good.append(name)
+            read = read_results(content, Measurements(file=name), study)
+            good += [] if is_prose and len(read[0].rows) < 2 else [name]
         except NoResultsError as error:
-            unnamed += [error] if SPREADSHEET.search(name) else []
+            unnamed += [] if is_prose else [error]
         except BenchbookError as error:
-            # Prose may mention tps.
-            (broken if SPREADSHEET.search(name) else unnamed).append(error)
+            (unnamed if is_prose else broken).append(error)
     if broken and (good or not has_output):
         raise broken[0]
     if unnamed and not good and not has_output:
         raise unnamed[0]
-    return good
+    # A table in a README most likely repeats the spreadsheets.
+    return [name for name in good if SPREADSHEET.search(name)] or good
 
 
 def read_tables(tables: Mapping[str, bytes], study: Manifest) -> dict[str, Results]:

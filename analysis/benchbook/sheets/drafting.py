@@ -9,21 +9,22 @@ from benchbook.errors import BenchbookError
 from benchbook.sheets import headings, labels
 from benchbook.sheets.discovery import SPREADSHEET, read_found, stem
 from benchbook.sheets.grids import grids_of
-from benchbook.sheets.results import NoResultsError, read_results, told_apart
+from benchbook.sheets.results import NoResultsError, read_results, told_apart, upright
 from benchbook.sheets.tables import named_columns, table_of
 
 
 def drafted_entries(tables: Mapping[str, bytes], study: Manifest) -> list[Measurements]:
     """Where no heading names a result, the entry has `values`, and they are a guess."""
     entries = []
-    for name, content in tables.items():
+    spreadsheets = {name: each for name, each in tables.items() if SPREADSHEET.search(name)}
+    for name, content in (spreadsheets or tables).items():
         entry = Measurements(file=name)
         try:
             read_results(content, entry, study)
             entries.append(entry)
         except NoResultsError:
             with suppress(BenchbookError):
-                entry = Measurements(file=name, values=_likely_values(content))
+                entry = Measurements(file=name, values=_likely_values(content, entry))
                 entries += [entry] if read_results(content, entry, study) else []
         except BenchbookError:
             if SPREADSHEET.search(name):
@@ -36,11 +37,11 @@ def drafted_entries(tables: Mapping[str, bytes], study: Manifest) -> list[Measur
     return [each.model_copy(update={"labels": {"file": stem(each.file)}}) for each in entries]
 
 
-def _likely_values(content: bytes) -> dict[str, headings.Better]:
+def _likely_values(content: bytes, entry: Measurements) -> dict[str, headings.Better]:
     """The last column of figures, and those before it that look measured or name a system."""
     values: dict[str, headings.Better] = {}
     for grid in grids_of(content, lambda cells: False):
-        table = table_of(grid, lambda cells: False)
+        table = table_of(upright(grid, entry), lambda cells: False)
         places = named_columns(table)
         columns = {name: table.column(at) for name, at in places.items()}
         written = {name: table.header.cells[at] for name, at in places.items()}

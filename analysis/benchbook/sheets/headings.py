@@ -44,10 +44,11 @@ _SETTING = _words(
 )
 _DURATION = re.compile(r"(?:(?:total|run|avg|mean)_?)?(?:real|time|duration|seconds)(?:_s)?")
 _COST = _words("time|size|cost|price|cpu|memory|usage|lag|wait|stalls?|[mu]?s|[kmgt]i?b")
+_PROVISIONED, _DELAY = _words("iops|throughput|rps"), _words("latency|lat")
 _SCALED = _words("thousands?|millions?|k|x ?1,?000|1,?000s")
 _DERIVED = _words(
     r"diff|difference|delta|speed[ _]?up|improvement|gain|vs|faster|slower|winner|±|\+/-"
-    r"|std|sd|std[ _.]*dev|deviation|stderr|variance|cv|ci"
+    r"|std|sd|std?[ _.]*dev|stdv|spread|margin|deviation|stderr|variance|cv|ci"
     r"|^(?:ratio|change|factor|avg|average|mean|median|min|max|total)(?:\W*(?:%|pct)\W*)?$"
 )
 _MEASURE = _words(
@@ -59,6 +60,7 @@ _MEASURE = _words(
 _OPERATION = _words(
     "(?:read|write|insert|update|delete|select|scan|join|sort|load|dump|backup|restore|import|export"
     "|get|set|put|commit|index|data|disk|wait|row|byte)s?|ro|rw|cold|warm|hot|query|queries|q[0-9]+"
+    "|peak|steady|sustained|best|worst|first|last|initial|final|client|server|measured|expected"
 )
 _SYSTEM = re.compile(
     r"[a-z](?:db|sql)(?![a-z])|[0-9]\.[0-9]|\b(?:v[0-9]+|[a-z][0-9][a-z]*\.[0-9]*[a-z]+)\b|"
@@ -120,6 +122,12 @@ def is_setting(heading: str) -> bool:
     return bool(_SETTING.search(heading))
 
 
+def may_be_chosen(heading: str, *, after_results: bool) -> bool:
+    """A volume is provisioned with IOPS and throughput, and a network is given a latency."""
+    is_both = _PROVISIONED.search(heading) or (_DELAY.search(heading) and not after_results)
+    return bool(is_both) and not names_system(measure_and_system(heading)[1])
+
+
 def names_duration(heading: str) -> bool:
     return bool(_DURATION.fullmatch(name_without_unit(heading)))
 
@@ -148,7 +156,12 @@ def names_operation(text: str) -> bool:
 
 def names_system(text: str) -> bool:
     """A product, a version, a side such as `before`, a number of threads or a repeat."""
-    return bool(_SYSTEM.search(text) or threads_in(text) or names_repeat(text))
+    return bool(
+        _SYSTEM.search(text)
+        or _SYSTEM.search(text.replace(" ", ""))
+        or threads_in(text)
+        or names_repeat(text)
+    )
 
 
 def names_repeat(text: str) -> bool:

@@ -79,11 +79,14 @@ def holds_figures(cells: Sequence[str]) -> bool:
 
 def looks_chosen(name: str, columns: Columns) -> bool:
     """Whether figures under the name of a result, such as latency or iops, were settings."""
-    cells = [cell for cell in columns[name] if cell]
-    if any(map(_is_ragged, cells)):
+    cells = [cell for cell in columns[name] if amount_in(cell)]
+    if not cells:
         return False
-    is_alone = not _varying(columns, but=name)
-    return is_alone or all(map(_is_round, cells)) or min(Counter(cells).values()) > 1
+    if min(Counter(cells).values()) > 1:
+        return True
+    if all(map(_is_round, cells)) and tells_apart(name, columns):
+        return True
+    return not _varying(columns, but=name) and not any(map(_is_ragged, cells))
 
 
 def left_out(columns: Columns, after_results: Collection[str], study: Manifest) -> dict[str, str]:
@@ -107,7 +110,8 @@ def left_out(columns: Columns, after_results: Collection[str], study: Manifest) 
     for name in dict.fromkeys(figures + derived + remarks):
         beside = plain | {name: columns[name]}
         if name in figures and is_measured(name, beside, after_results=name in after_results):
-            found[name] = "it looks measured; to compare it, name it under `values`"
+            remedy = "" if name in derived else "; to compare it, name it under `values`"
+            found[name] = f"it looks measured{remedy}"
         elif name in derived + remarks and not tells_apart(name, beside):
             found[name] = "it only remarks on the results"
         else:
@@ -124,7 +128,9 @@ def is_measured(name: str, columns: Columns, *, after_results: bool) -> bool:
     if not after_results:
         return bool(others) and not describes and 2 * sum(n == 1 for n in counts) >= len(cells)
     if headings.better_of(name):
-        return True
+        return not (
+            headings.may_be_chosen(name, after_results=True) and looks_chosen(name, columns)
+        )
     if min(counts) > 1 and (describes or len(counts) == 1 or tells_apart(name, columns)):
         return False
     if not others:

@@ -8,7 +8,7 @@ from benchbook.config.model import Measurements
 from benchbook.errors import BenchbookError
 from benchbook.readers.spreadsheet import column_name
 from benchbook.sheets import headings, labels
-from benchbook.sheets.cells import amount_in
+from benchbook.sheets.cells import amount_in, may_be_results
 from benchbook.sheets.headings import STANDARD_METRICS, Better, measure_and_system, metric_name
 from benchbook.sheets.tables import Table
 
@@ -81,22 +81,29 @@ def _known(table: Table, columns: dict[str, int], study: Manifest) -> list[Metri
         if name == metric or metric not in columns
     }
     free = [name for name in columns if name not in standard and name not in labels.named_in(study)]
-    figures = [name for name in free if labels.holds_figures(by_name[name])]
+    # Under the name of a result, a cell that cannot be read is an error and makes no label.
+    figures = [
+        name
+        for name in free
+        if labels.holds_figures(by_name[name])
+        or (headings.better_of(cells[columns[name]]) and may_be_results(by_name[name]))
+    ]
     worded = {name: headings.better_of(cells[columns[name]]) for name in figures}
     by_unit = {name: _better_by_unit(table, columns[name]) for name in figures}
     directed = {name: better for name in figures if (better := worded[name] or by_unit[name])}
     # Results come last, so the same words further left may name settings.
-    certain = [columns[name] for name in standard] or [
-        columns[name] for name in [*filter(worded.get, directed)][-1:] or [*directed][-1:]
-    ]
+    last = [*filter(worded.get, directed)][-1:] or [*directed][-1:]
+    certain = [columns[name] for name in standard or last]
     rest = {name: each for name, each in by_name.items() if name not in standard | directed}
-    named = {
-        name: better
-        for name, better in directed.items()
-        if columns[name] in certain
-        or (worded[name] and columns[name] > min(certain))
-        or not labels.looks_chosen(name, rest | {name: by_name[name]})
-    }
+
+    def is_result(name: str) -> bool:
+        at = columns[name]
+        is_doubtful = headings.may_be_chosen(cells[at], after_results=at > min(certain))
+        if at in certain or (worded[name] and not is_doubtful):
+            return True
+        return not labels.looks_chosen(name, rest | {name: by_name[name]})
+
+    named = {name: better for name, better in directed.items() if is_result(name)}
     if standard or named:
         found = [
             _column(table, columns[name], better) for name, better in (standard | named).items()
@@ -165,7 +172,7 @@ def _are_systems(
         return True
     down_the_side = (cell for at in others.values() for cell in table.column(at))
     return not (
-        any(measure and not measure.startswith("(") for measure, _ in split)
+        (entry.values and any(measure and not measure.startswith("(") for measure, _ in split))
         or any(map(headings.names_operation, systems))
         or any(headings.names_system(cell) for cell in down_the_side if not amount_in(cell))
     )

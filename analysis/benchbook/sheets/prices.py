@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from benchbook.readers.spreadsheet import Row, column_name
 from benchbook.schema.stored import LINE, Column, Table
 from benchbook.sheets import tables
 from benchbook.sheets.grids import errors_in, grids_of
+from benchbook.sheets.rows import names_statistic
 from benchbook.units import parse_amount
 
 CHARGES = ("hour", "gb_month", "iops_month", "mibps_month")
@@ -143,7 +144,7 @@ def read_price_book(
 
 
 def _cells(sheet: tables.Table) -> dict[int, dict[str, str]]:
-    """Each line's cells by column, without headings and footnotes."""
+    """Each line's cells by column, without headings, totals and footnotes."""
     header = Row(sheet.header.line, _plain_headings(sheet.header.cells))
     columns = tables.named_columns(sheet._replace(header=header))
     others = [name for name in columns if name not in _COLUMNS]
@@ -162,6 +163,7 @@ def _cells(sheet: tables.Table) -> dict[int, dict[str, str]]:
         row.line: {name: row.cells[columns[name]] if name in columns else "" for name in _COLUMNS}
         for row in sheet.rows
         if row.filled > 1
+        if row.cells[columns["charge"]] or not any(map(names_statistic, row.cells))
     }
     if not cells:
         raise BenchbookError("the price book holds no prices", "Add rows below the header.")
@@ -272,8 +274,16 @@ def _refuse_duplicates(records: list[dict[str, Any]]) -> None:
             )
 
 
+def _from_serial(text: str) -> str:
+    """A date that has lost its format is a count of days. These are the years 2009 to 2064."""
+    if not (days := re.fullmatch(r"([45][0-9]{4})(?:[.,][0-9]+)?", text)):
+        return text
+    return str(date(1899, 12, 30) + timedelta(int(days[1])))
+
+
 def _dates(texts: dict[int, str], options: ReadOptions) -> dict[int, date]:
     """The dates by line, in the one order of day and month that fits them all."""
+    texts = {line: _from_serial(text) for line, text in texts.items()}
     distinct = list(set(texts.values()))
     order = clocks.date_order(distinct, Source(io.BytesIO(), options)) if texts else None
     days = {text: day for text in distinct if (day := clocks.date(text, order))}

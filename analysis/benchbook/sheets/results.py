@@ -63,7 +63,7 @@ def read_results(content: bytes, entry: Measurements, study: Manifest) -> list[R
             )
             try:
                 with errors_in(place):
-                    found.append((grid, _results(_upright(grid, entry), place, entry, study)))
+                    found.append((grid, _results(upright(grid, entry), place, entry, study)))
             except BenchbookError as error:
                 # Notes, charts and settings have sheets too.
                 if _holds_results(grid, entry) and not isinstance(error, NoResultsError):
@@ -82,7 +82,7 @@ def read_results(content: bytes, entry: Measurements, study: Manifest) -> list[R
 
 
 def _holds_results(grid: Grid, entry: Measurements) -> bool:
-    header = _upright(grid, entry).header
+    header = upright(grid, entry).header
     is_named = _is_header(entry, header.cells) or any(map(headings.better_of, header.cells))
     has_figures = any(is_amount(cell) for row in grid.rows for cell in row.cells)
     return is_named and has_figures and header.filled > 1
@@ -116,7 +116,14 @@ def told_apart(
 
 def _is_header(entry: Measurements, row: list[str]) -> bool:
     wanted = {column_name(metric) for metric in entry.values or STANDARD_METRICS}
-    return any(wanted & {column_name(cell), headings.name_without_unit(cell)} for cell in row)
+    return _lists_threads(row) or any(
+        wanted & {column_name(cell), headings.name_without_unit(cell)} for cell in row
+    )
+
+
+def _lists_threads(row: list[str]) -> bool:
+    name, *counts = [cell for cell in row if cell] or [""]
+    return column_name(name) == "threads" and len(counts) > 1 and all(map(str.isdigit, counts))
 
 
 def _chosen(grids: list[Grid], entry: Measurements) -> list[Grid]:
@@ -128,24 +135,43 @@ def _chosen(grids: list[Grid], entry: Measurements) -> list[Grid]:
     raise BenchbookError(f"no sheet {entry.sheet!r} holds a table", suggest(entry.sheet, sheets))
 
 
-def _upright(grid: Grid, entry: Measurements) -> Grid:
-    """A table with its metrics down the side is turned. Its columns then count as lines."""
+def upright(grid: Grid, entry: Measurements) -> Grid:
+    """A table with its metrics down the side, or its threads across, is turned.
+
+    Its columns then count as lines.
+    """
     rows = [row for row in grid.rows if row.filled > 1 and not is_comment(row)]
     if len(rows) < 2:
         return grid
     turned = [list(column) for column in zip_longest(*(row.cells for row in rows), fillvalue="")]
     side, *columns = (column for column in turned if any(column))
     named = [cell for cell in side[1:] if _is_header(entry, [cell]) or headings.better_of(cell)]
+    lists_metrics = len(set(named)) == len(named) and 2 * len(named) >= len(side) - 1
     is_headed = _is_header(entry, rows[0].cells) or any(map(headings.better_of, rows[0].cells))
-    if is_headed or len(set(named)) < len(named) or 2 * len(named) < len(side) - 1 or not named:
+    if not _lists_threads(rows[0].cells) and (is_headed or not lists_metrics):
         return grid
-    header = Row(1, [side[0] if column_name(side[0]) == "threads" else "system", *side[1:]])
-    body = [Row(line, column) for line, column in enumerate(columns, 2)]
-    return grid._replace(rows=[header, *body], header=header)
+    corner = side[0] if column_name(side[0]) == "threads" else "system"
+    header = Row(rows[0].line, [corner, *side[1:]])
+    titles = [row for row in grid.rows if row.line < header.line]
+    body = [Row(line, column) for line, column in enumerate(columns, header.line + 1)]
+    return grid._replace(rows=[*titles, header, *body], header=header)
+
+
+def _without_title_in_corner(table: Table) -> Table:
+    """`TPS` above a column of names says what the other columns hold."""
+    corner, *others = table.header.cells
+    is_named = any(map(headings.better_of, others))
+    if is_named or not headings.better_of(corner) or len(others) < 2:
+        return table
+    if cells.may_be_results(table.column(0)):
+        return table
+    return table._replace(
+        header=Row(table.header.line, ["", *others]), titles=[corner, *table.titles]
+    )
 
 
 def _require_values(entry: Measurements, found: list[tuple[Grid, Results]]) -> None:
-    grids = [_upright(grid, entry) for grid, _ in found]
+    grids = [upright(grid, entry) for grid, _ in found]
     written = [cell for grid in grids for cell in grid.header.cells]
     known = [*written, *(metric for _, results in found for metric in results.metrics)]
     names = {name(cell) for cell in known for name in (column_name, headings.name_without_unit)}
@@ -163,7 +189,7 @@ def _absent(metric: str, written: list[str], line: int) -> BenchbookError:
 
 
 def _results(grid: Grid, place: str, entry: Measurements, study: Manifest) -> Results:
-    table = table_of(grid, partial(_is_header, entry))
+    table = _without_title_in_corner(table_of(grid, partial(_is_header, entry)))
     columns = named_columns(table)
     table = table._replace(header=Row(table.header.line, headings.spelled_out(table.header.cells)))
     measured = metric_columns(table, columns, entry, study)
