@@ -3,6 +3,7 @@ import pytest
 import benchbook
 from benchbook.config import Manifest
 from benchbook.errors import BenchbookError
+from benchbook.metrics.gate.gaps import gaps
 from benchbook.sheets.discovery import read_tables, with_results
 from builders import log, make_study, write_files
 
@@ -48,6 +49,14 @@ def test_slips_in_a_table_are_mended_and_told(tmp_path):
     assert told["result-missing"] == "No result: 'FAILED' under tps on line 4."
     assert "'Inno DB' is taken as 'InnoDB'" in told["table-assumed"]
     assert len(benchbook.open(tmp_path / "store.duckdb").runs()) == 4
+
+
+def test_a_side_that_only_failed_fails_the_check(tmp_path):
+    table = "db,tps\nold,100\nnew,101\nnext,FAILED\n"
+    study = make_study(tmp_path, {"r.csv": table}, compare={"by": "db", "baseline": "old"})
+    assert gaps(study._analysis) == [
+        "r.csv has 'FAILED' under tps on line 4, in place of a result."
+    ]
 
 
 def test_rows_that_were_copied_from_logs_count_once(tmp_path):

@@ -58,6 +58,11 @@ def gaps(analysis: Analysis) -> list[str]:
     # A file without a run has no labels, so `where` may have been meant to leave it out.
     narrowed = analysis.manifest.where or any(each.where for each in analysis.manifest.compare)
     if is_short_of_runs or not narrowed:
+        found += [
+            f"{results.place} has {listed(results.failures)}, in place of a result."
+            for results in analysis.inputs.results.values()
+            if results.failures
+        ]
         found += _lost_logs(analysis)
     return list(dict.fromkeys(found))
 
