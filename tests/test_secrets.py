@@ -19,7 +19,7 @@ from benchbook.publish import lab, notebooks
 from benchbook.schema import catalog
 from benchbook.workspace import Workspace
 from builders import iostat, log, write_files
-from packing import tar_of
+from packing import tar_of, zip_of
 from report_studies import write_notebook
 
 SETTINGS = """\
@@ -141,6 +141,32 @@ def test_hiding_keeps_runs_apart_and_all_else_as_it_was(folder):
     other = benchbook.open(folder, **{"compare.baseline": "mysql://sb:SEKRET09@db1/sbtest"})
     assert list(other.comparison(metric="tps", threads=4).ratio) == [0.5]
     assert benchbook.open(study.db).runs().equals(runs)
+
+
+def workbook(*rows):
+    cells = "".join(
+        "<row>" + "".join(f'<c t="inlineStr"><is><t>{cell}</t></is></c>' for cell in row) + "</row>"
+        for row in rows
+    )
+    link = '<Relationship Id="{}" Type="{}" Target="{}"/>'.format
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    sheet = f'<sheet xmlns:r="{kind}" name="Results" sheetId="1" r:id="a"/>'
+    parts = {
+        "_rels/.rels": ("Relationships", link("w", f"{kind}/officeDocument", "xl/workbook.xml")),
+        "xl/workbook.xml": ("workbook", f"<sheets>{sheet}</sheets>"),
+        "xl/_rels/workbook.xml.rels": ("Relationships", link("a", f"{kind}/worksheet", "a.xml")),
+        "xl/a.xml": ("worksheet", f"<sheetData>{cells}</sheetData>"),
+    }
+    return zip_of({name: f"<{tag}>{xml}</{tag}>".encode() for name, (tag, xml) in parts.items()})
+
+
+def test_a_workbook_that_is_found_without_settings_is_kept_without_secrets(tmp_path):
+    (folder := tmp_path / "sheets").mkdir()
+    rows = [("threads", "tps", "dsn", "Password"), (1, 100, "u=root,p=SEKRET1", "SEKRET2")]
+    (folder / "results.xlsx").write_bytes(workbook(*rows))
+    export(folder, Path("package"))
+    assert list(benchbook.open(folder).runs().tps) == [100]
+    assert leaks(Path()) == {}
 
 
 @pytest.fixture
