@@ -31,14 +31,14 @@ def check(
     """Print a Markdown summary; exit 1 unless every baseline was compared and none got worse."""
     from benchbook.metrics.gate.summary import summarise
 
-    opening, _ = ingested(study, db, settings)
+    workspace, _ = ingested(study, db, settings)
     given = {"metrics": metric, "min_change": min_change}
     given = {key: value for key, value in given.items() if value is not None}
-    manifest = opening.manifest()
-    opening.overrides["compare"] = [each.model_dump() | given for each in manifest.compare]
+    manifest = workspace.manifest()
+    workspace.overrides["compare"] = [each.model_dump() | given for each in manifest.compare]
     if where:
-        opening.overrides["where"] = manifest.where | filters_of(where)
-    passed, summary = opening.ask(
+        workspace.overrides["where"] = manifest.where | filters_of(where)
+    passed, summary = workspace.ask(
         lambda analysis: summarise(analysis, strict=strict, must_compare=bool(given))
     )
     print(summary, end="")

@@ -38,21 +38,23 @@ def init(
         raise BenchbookError(
             "it is there already", "Remove it, or give another --out.", path=target
         )
-    opening = Workspace(folder, db, parse_overrides(settings or ()))
-    tables, _ = opening.possible_tables(opening.manifest())
-    if entries := drafted_entries({each.name: each.content for each in tables}, opening.manifest()):
-        text = draft_for_tables(opening.name, entries)
+    workspace = Workspace(folder, db, parse_overrides(settings or ()))
+    tables, _ = workspace.possible_tables(workspace.manifest())
+    if entries := drafted_entries(
+        {each.name: each.content for each in tables}, workspace.manifest()
+    ):
+        text = draft_for_tables(workspace.name, entries)
     else:
         # A settings file of another name or place is another study, and --db is for that one.
-        opening, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
-        with store.connect(opening.store_path) as con:
+        workspace, _ = ingested(folder, db if target == folder / "study.yml" else None, settings)
+        with store.connect(workspace.store_path) as con:
             logs = read_executions(con)
         if logs.empty:
             raise BenchbookError(
                 "it holds no sysbench log or table to label", "It needs no study.yml.", path=folder
             )
-        found = opening.ask(lambda analysis: analysis.runs)
-        text = draft_of(opening.name, logs, found)
+        found = workspace.ask(lambda analysis: analysis.runs)
+        text = draft_of(workspace.name, logs, found)
     if (root := os.path.relpath(folder.resolve(), target.resolve().parent)) != ".":
         text += f"\nroot: {json.dumps(redact_path(root), ensure_ascii=False)}\n"
     try:
