@@ -22,6 +22,7 @@ _VMSTAT_HEADER = (
 )
 _VMSTAT_ROW = "%2d %2d      0 %6d %6d %6d    0    0 %5d %5d %4d %4d %2d %2d %2d %2d  0  0\n"
 _VMSTAT_PAGE = 21
+_DSTAT_NOTICE = "You did not select any stats, using -cdngy by default.\n"
 _DSTAT_HEADER = (
     "----system---- ----total-usage---- -dsk/total- -net/total- ---paging-- ---system--\n"
     "     time     |usr sys idl wai stl| read  writ| recv  send|  in   out | int   csw \n"
@@ -30,7 +31,8 @@ _DSTAT_HEADER = (
 
 def sysbench(load: Activity) -> str:
     tps, random = load.during_run, load.random
-    reads, writes, others = (tps * n * random.lognormal(0, 0.004, len(tps)) for n in (14, 4, 2))
+    mix = (14, 4 * load.writes, 2)
+    reads, writes, others = (tps * n * random.lognormal(0, 0.004, len(tps)) for n in mix)
     # sysbench prints the edge of a histogram bucket.
     percentile = 1.018 ** np.round(np.log(1700 * load.threads / tps) / np.log(1.018))
     row = (
@@ -40,6 +42,7 @@ def sysbench(load: Activity) -> str:
     stamps = np.arange(1.0, len(tps) + 1)
     rows = _filled(row, stamps, tps, reads + writes + others, reads, writes, others, percentile)
     events, latency_sum = round(tps.sum()), 1000 * load.threads * RUN_SECONDS
+    queries = sum(mix) * events
     return f"""\
 sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)
 
@@ -56,11 +59,11 @@ Threads started!
 {rows}SQL statistics:
     queries performed:
         read:                            {14 * events}
-        write:                           {4 * events}
+        write:                           {mix[1] * events}
         other:                           {2 * events}
-        total:                           {20 * events}
+        total:                           {queries}
     transactions:                        {events} ({events / RUN_SECONDS:.2f} per sec.)
-    queries:                             {20 * events} ({20 * events / RUN_SECONDS:.2f} per sec.)
+    queries:                             {queries} ({queries / RUN_SECONDS:.2f} per sec.)
     ignored errors:                      0      (0.00 per sec.)
     reconnects:                          0      (0.00 per sec.)
 
@@ -111,6 +114,8 @@ def vmstat(load: Activity) -> str:
     memory = [load.noisy(1.3e8, 0.0002), 1.3e6 + drift // 400 * 4, 5e7 + drift]
     columns = [*waiting, *memory, load.read_kib, load.write_kib, *_switches(load), *_cpu(load)]
     rows = _filled(_VMSTAT_ROW, *(_after_boot(c).astype(int) for c in columns)).splitlines(True)
+    # A busy machine wakes vmstat late, so that it prints fewer rows than there are seconds.
+    rows = [row for n, row in enumerate(rows, 1) if load.threads < 256 or n % 150]
     pages = (rows[start : start + _VMSTAT_PAGE] for start in range(0, len(rows), _VMSTAT_PAGE))
     return "".join(_VMSTAT_HEADER + "".join(page) for page in pages)
 
@@ -126,7 +131,8 @@ def dstat(load: Activity, start: datetime) -> str:
     ]
     row = "%s|%3d %3d %3d %3d   0|%s %s|%s %s|   0     0 |%s %s\n"
     blank = first + "|" + " " * 19 + ("|" + " " * 11) * 4 + "\n"
-    return _DSTAT_HEADER + blank + "".join(row % each for each in zip(stamps, *cells, strict=True))
+    rows = [row % each for each in zip(stamps, *cells, strict=True)]
+    return _DSTAT_NOTICE + _DSTAT_HEADER + blank + "".join(rows)
 
 
 def _shortened(value: float, base: int, unit: str) -> str:

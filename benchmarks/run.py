@@ -1,9 +1,9 @@
-"""Measures benchbook against its speed and size targets, and prints a Markdown table.
+"""Measures benchbook against its first release and its targets, and prints a Markdown table.
 
     make bench
     make bench BENCH="ingest peers --runs 200"
 
-All parts together need about 17 GB in the scratch folder, which is kept for the next time.
+All parts together need about 20 GB in the scratch folder, which is kept for the next time.
 """
 
 import argparse
@@ -24,7 +24,7 @@ def main() -> None:
     )
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all")
     parser.add_argument("--runs", type=int, default=1000, help="in the main study, 1 MB each")
-    parser.add_argument("--repeats", type=int, default=3, help="of an ingest; the median counts")
+    parser.add_argument("--repeats", type=int, default=3, help="of a timing; the median counts")
     parser.add_argument(
         "--scratch", type=Path, default=Path(tempfile.gettempdir()) / "benchbook-bench"
     )

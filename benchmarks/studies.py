@@ -18,16 +18,20 @@ from benchmarks import outputs, workload
 
 _THREADS = (1, 4, 16, 32, 64, 128, 256, 512)
 _SERVERS = ("mysql", "mariadb")
-_MEMORY_GB = (2, 32, 8, 16)
-_INSTANCES = ("m5.2xlarge", "m5.4xlarge", "c5.4xlarge", "c5.9xlarge")
-_REPEATS = 4
+_MEMORY_GB = (2, 32)
+_TESTS = ("read_write", "read_only")
+_VERSIONS = 4
+_INSTANCES = ("m5.2xlarge", "c5.4xlarge")
+_REPEATS = 2
 _MANIFEST = """\
-title: Two invented servers from 1 to 512 threads
+title: Invented servers from 1 to 512 threads
 labels: {volume: gp3}
 runs:
-  - match: "{server}/{instance}/{volume_gb:int}GB/try{repeat:int}/pool{memory_gb:int}G_*"
+  - match: "{server}/{version}/{instance}/{volume_gb:int}GB/try{repeat:int}/\\
+      pool{memory_gb:int}G_{test}_{threads:int}th.*"
 compare: {by: server, baseline: mysql}
 """
+_SETTINGS = 650
 _WEEK_S = 7 * 24 * 3600
 _DUMP_START = 1_773_000_000
 _DUMP_SERIES = 10_000
@@ -48,10 +52,13 @@ def write_run(folder: Path, number: int) -> list[Path]:
     rest, threads = divmod(number, len(_THREADS))
     rest, server = divmod(rest, len(_SERVERS))
     rest, memory = divmod(rest, len(_MEMORY_GB))
+    rest, test = divmod(rest, len(_TESTS))
+    rest, version = divmod(rest, _VERSIONS)
     rest, instance = divmod(rest, len(_INSTANCES))
     volume, repeat = divmod(rest, _REPEATS)
-    power = (1 + 0.08 * server) * (1 + 0.3 * instance) * (1 + 0.02 * volume)
-    load = workload.activity(number, _THREADS[threads], power, 1 / _MEMORY_GB[memory])
+    power = (1 + 0.08 * server) * (1 + 0.3 * instance) * (1 + 0.02 * volume) * (1 - 0.03 * version)
+    miss_rate = 1 / _MEMORY_GB[memory]
+    load = workload.activity(number, _THREADS[threads], power, miss_rate, writes=not test)
     reports = outputs.iostat_reports(load, idle=["loop0", "nvme0n1"], busy=["sda"])
     texts = {
         "sysbench": outputs.sysbench(load),
@@ -59,12 +66,25 @@ def write_run(folder: Path, number: int) -> list[Path]:
         "vmstat": outputs.vmstat(load),
         "dstat": outputs.dstat(load, datetime(2026, 3, 13) + timedelta(minutes=20 * number)),
     }
-    folder /= f"{_SERVERS[server]}/{_INSTANCES[instance]}/{100 * (volume + 1)}GB/try{repeat + 1}"
+    folder /= f"{_SERVERS[server]}/{8 + version}.0/{_INSTANCES[instance]}"
+    folder /= f"{100 * (volume + 1)}GB/try{repeat + 1}"
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"pool{_MEMORY_GB[memory]}G_{load.threads}th.{tool}.txt" for tool in texts]
+    pool = f"pool{_MEMORY_GB[memory]}G"
+    if not (threads or test):
+        (folder / f"{pool}.vars.txt").write_text(_settings(_MEMORY_GB[memory], 8 + version, server))
+    paths = [folder / f"{pool}_{_TESTS[test]}_{load.threads}th.{tool}.txt" for tool in texts]
     for path, text in zip(paths, texts.values(), strict=True):
         path.write_text(text)
     return paths
+
+
+def _settings(memory_gb: int, version: int, server: int) -> str:
+    """As SHOW VARIABLES prints them. One in twenty depends on the server."""
+    others = (f"setting_{n}\t{n + (0 if n % 20 else server)}\n" for n in range(_SETTINGS))
+    return (
+        f"innodb_buffer_pool_size\t{memory_gb * 2**30}\ninnodb_flush_log_at_trx_commit\t1\n"
+        f"max_connections\t2000\n{''.join(others)}sync_binlog\t1\nversion\t{version}.0.1\n"
+    )
 
 
 def week_of_iostat(scratch: Path) -> Path:
@@ -78,6 +98,15 @@ def week_of_iostat(scratch: Path) -> Path:
             file.writelines(outputs.iostat_reports(load, idle, busy))
 
     return _cached(scratch / "week", write)
+
+
+def weeks_of_vmstat(scratch: Path) -> Path:
+    def write(folder: Path) -> None:
+        with (folder / "vmstat.txt").open("w") as file:
+            for week in range(12):
+                file.write(outputs.vmstat(workload.activity(week, 16, 1, 0.1, _WEEK_S)))
+
+    return _cached(scratch / "vmstat-weeks", write)
 
 
 def pmm_dump(scratch: Path, unpacked_bytes: int = 10**9) -> Path:

@@ -1,21 +1,20 @@
 """The speed and size targets, each measured against its yardstick."""
 
-import json
 import re
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import peers, studies
+from benchbook.schema import catalog
+from benchmarks import peers, studies, versions
 from benchmarks.processes import Usage, measure
+from benchmarks.versions import Version
 
-_BENCHBOOK = (sys.executable, "-m", "benchbook")
 _SMALL_REPORT_RUNS = 32
 _MOST_MIB = 1024
-_IMMEDIATE_S = 0.1
 
 
 class Row(NamedTuple):
@@ -30,54 +29,74 @@ class Bench:
     scratch: Path
     runs: int
     repeats: int
-    _ingests: dict[Path, Usage] = field(default_factory=dict)
+    _ingests: dict[tuple[Version, Path], Usage] = field(default_factory=dict)
+
+    @cached_property
+    def ours(self) -> Version:
+        return versions.checkout(self.scratch)
+
+    @cached_property
+    def release(self) -> Version:
+        return versions.release(self.scratch)
+
+    @cached_property
+    def import_s(self) -> float:
+        """What any program on these libraries pays before it starts."""
+        command = (sys.executable, "-c", "import duckdb, pandas, pyarrow")
+        return _median([measure(*command) for _ in range(7)]).seconds
 
     def study(self, times: float = 1) -> Path:
         return studies.study(self.scratch, round(self.runs * times))
 
-    def ingest(self, study: Path) -> Usage:
-        return measure(*_BENCHBOOK, "ingest", study, "--db", _store(study))
+    def in_turns(self, run: Callable[[Version], Usage], repeats: int = 0) -> tuple[Usage, Usage]:
+        """Ours and the release's, so that a machine whose speed wanders slows both alike."""
+        turns = [(run(self.ours), run(self.release)) for _ in range(repeats or self.repeats)]
+        return _median([ours for ours, _ in turns]), _median([theirs for _, theirs in turns])
 
-    def first_ingest(self, study: Path, repeats: int | None = None) -> Usage:
-        """Into an empty store, with the files in the page cache as far as they fit."""
+    def first_ingests(self, study: Path, repeats: int = 0) -> tuple[Usage, Usage]:
+        if (self.ours, study) not in self._ingests:
+            usages = self.in_turns(partial(_first_ingest, study), repeats)
+            self._ingests[self.ours, study], self._ingests[self.release, study] = usages
+        return self._ingests[self.ours, study], self._ingests[self.release, study]
 
-        def afresh() -> Usage:
-            _store(study).unlink(missing_ok=True)
-            usage = self.ingest(study)
-            if not re.search(r"Files: \d+ read(, 1 ignored)?\.", usage.stderr):
-                raise SystemExit(f"{study} was not read in full:\n{usage.stderr}")
-            return usage
+    def against_imports(self, what: str, seconds: float, most: float) -> Row:
+        ratio = seconds / self.import_s
+        measured = f"{ratio:.2f} times ({seconds:.2f} and {self.import_s:.2f} s)"
+        return Row(f"{what}, against the imports", measured, f"under {most:g}", ratio < most)
 
-        if study not in self._ingests:
-            for path in _files(study):
-                with path.open("rb") as file:
-                    while file.read(2**20):
-                        pass
-            self._ingests[study] = _median(afresh, repeats or self.repeats)
-        return self._ingests[study]
 
-    def described(self, what: str, study: Path, repeats: int | None = None) -> Row:
-        usage, size = self.first_ingest(study, repeats), _megabytes(study)
-        return Row(
-            f"Ingest of {what} ({size:,.0f} MB)",
-            f"{usage.seconds:.1f} s, {size / usage.seconds:.0f} MB/s, "
-            f"{usage.cpu_seconds:.1f} s of CPU, {usage.peak_mib:.0f} MiB",
-        )
+def _first_ingest(study: Path, version: Version) -> Usage:
+    """Into an empty store, with the files in the page cache as far as they fit."""
+    for path in _files(study):
+        with path.open("rb") as file:
+            while file.read(2**20):
+                pass
+    version.forget(study)
+    usage = version.run("ingest", study=study)
+    if not re.search(r"Files: \d+ read(, 1 ignored)?\.", usage.stderr):
+        raise SystemExit(f"{study} was not read in full:\n{usage.stderr}")
+    return usage
+
+
+def _against_release(what: str, ours: Usage, theirs: Usage, most: float) -> Row:
+    ratio = ours.seconds / theirs.seconds
+    measured = f"{ratio:.2f} of its time ({ours.seconds:.1f} and {theirs.seconds:.1f} s)"
+    return Row(f"{what}, against release 1.0", measured, f"at most {most:.2f}", ratio <= most)
 
 
 def ingest(bench: Bench) -> Iterator[Row]:
-    for times in (0.1, 1):
-        yield bench.described(f"{round(bench.runs * times)} runs", bench.study(times))
-    study = bench.study()
-    peak = bench.first_ingest(study).peak_mib
+    for study in (bench.study(0.25), bench.study()):
+        what = f"First ingest of {_megabytes(study):,.0f} MB"
+        yield _against_release(what, *bench.first_ingests(study), most=1 / 1.5)
+    peak = bench.first_ingests(study)[0].peak_mib
     yield Row("Peak memory", f"{peak:.0f} MiB", f"under {_MOST_MIB}", peak < _MOST_MIB)
-    share = _store(study).stat().st_size / 1e6 / _megabytes(study)
+    share = bench.ours.store(study).stat().st_size / 1e6 / _megabytes(study)
     yield Row("Store against raw text", f"{share:.1%}", "under 20%", share < 0.2)
 
 
 def against_peers(bench: Bench) -> Iterator[Row]:
     study = bench.study()
-    ours = _megabytes(study) / bench.first_ingest(study).seconds
+    ours = _megabytes(study) / bench.first_ingests(study)[0].seconds
     others = [(name, speed, 20.0) for name, speed in peers.jc_speeds(study).items()]
     others += [(name, speed, 1.5) for name, speed in peers.awk_speeds(study).items()]
     for name, theirs, least in others:
@@ -87,23 +106,19 @@ def against_peers(bench: Bench) -> Iterator[Row]:
 
 def updates(bench: Bench) -> Iterator[Row]:
     study = bench.study()
-    bench.first_ingest(study)
-    idle = _median(lambda: bench.ingest(study), 5)
-    imports = _imports()
-    ratio, unchanged = idle.seconds / imports.seconds, "Nothing changed" in idle.stderr
-    yield Row(
-        "Nothing changed, against the imports",
-        f"{ratio:.2f} times ({idle.seconds:.2f} and {imports.seconds:.2f} s)",
-        "under 2, parsing nothing",
-        unchanged and ratio < 2,
-    )
+    bench.first_ingests(study)
+    update = partial(bench.ours.run, "ingest", study=study)
+    idle = _median([update() for _ in range(5)])
+    if "Nothing changed" not in idle.stderr:
+        raise SystemExit(f"{study} was ingested again:\n{idle.stderr}")
+    yield bench.against_imports("Ingest with nothing changed", idle.seconds, 2)
     added = studies.write_run(study, bench.runs)
     try:
-        usage = bench.ingest(study)
+        usage = update()
     finally:
         for path in added:
             path.unlink()
-    bench.ingest(study)
+    update()
     parsed = int(found[1]) if (found := re.search(r"Parsed (\d+)", usage.stderr)) else 0
     measured = f"{parsed} files parsed, {usage.seconds:.1f} s"
     yield Row("One run added", measured, f"its {len(added)} files", parsed == len(added))
@@ -111,49 +126,42 @@ def updates(bench: Bench) -> Iterator[Row]:
 
 def tables(bench: Bench) -> Iterator[Row]:
     study = bench.study()
-    yardstick = bench.first_ingest(study).seconds
-    usage = measure(sys.executable, "-m", "benchmarks.tables", study, _store(study))
-    seconds = json.loads(usage.stdout)
-    slowest = sorted(seconds, key=lambda name: -seconds[name][0])
-    over = [name for name in slowest if seconds[name][0] >= yardstick / 3]
-    named = ", ".join(f"{name} {seconds[name][0]:.1f} s" for name in over or slowest[:1])
-    ratio = seconds[slowest[0]][0] / yardstick
-    yield Row("Slowest table, against ingest", f"{ratio:.2f} ({named})", "under 0.33", not over)
-    again = max(second for _, second in seconds.values())
-    yield Row(
-        "Slowest repeat call", f"{again:.3f} s", f"under {_IMMEDIATE_S}", again < _IMMEDIATE_S
-    )
+    bench.first_ingests(study)
+
+    def first(name: str, version: Version) -> Usage:
+        version.forget_results(study)
+        return version.run("table", name, study=study)
+
+    for name in ("saturation", "amplification", "comparison"):
+        yield _against_release(f"First table, `{name}`", *bench.in_turns(partial(first, name)), 0.5)
+    again = {}
+    for name in catalog.tables():
+        bench.ours.run("table", name, study=study)
+        again[name] = bench.ours.run("table", name, study=study).seconds
+    slowest = max(again, key=again.__getitem__)
+    yield bench.against_imports(f"Slowest table asked for again, `{slowest}`", again[slowest], 3)
 
 
 def explorer(bench: Bench) -> Iterator[Row]:
     study = bench.study()
-    bench.first_ingest(study)
-    usage = measure(sys.executable, "-m", "benchmarks.explorer", study, _store(study))
-    slowest, imports = float(usage.stdout), _imports().seconds
-    yield Row(
-        "Slowest change of metric or label, against the imports",
-        f"{slowest / imports:.2f} times ({slowest:.2f} and {imports:.2f} s)",
-        "under 2",
-        slowest < 2 * imports,
-    )
+    bench.first_ingests(study)
+    usage = measure(sys.executable, "-m", "benchmarks.explorer", study, bench.ours.store(study))
+    yield bench.against_imports("Slowest change in the explorer", float(usage.stdout), 2)
 
 
 def report(bench: Bench) -> Iterator[Row]:
-    site = bench.scratch / "site"
+    def first(study: Path, version: Version) -> Usage:
+        version.forget(study)
+        return version.report(study)
 
-    def seconds(study: Path) -> float:
-        shutil.rmtree(site, ignore_errors=True)
-        _store(study).unlink(missing_ok=True)
-        return measure(*_BENCHBOOK, "report", study, "--db", _store(study), "--out", site).seconds
-
-    small, large = seconds(studies.study(bench.scratch, _SMALL_REPORT_RUNS)), seconds(bench.study())
-    yield Row(
-        f"Report with ingest, {bench.runs} runs against {_SMALL_REPORT_RUNS}",
-        f"{large / small:.1f} times ({large:.1f} and {small:.1f} s)",
-        "at most 4",
-        large <= 4 * small,
-    )
-    size, name = max((_page_megabytes(page), page.name) for page in site.glob("*.html"))
+    for runs, repeats in ((_SMALL_REPORT_RUNS, bench.repeats), (bench.runs, 1)):
+        study = studies.study(bench.scratch, runs)
+        usages = bench.in_turns(partial(first, study), repeats)
+        yield _against_release(f"First report of {runs} runs", *usages, most=0.5)
+        usages = bench.in_turns(partial(Version.report, study=study), repeats)
+        yield _against_release(f"The report of {runs} runs again", *usages, most=0.25)
+    pages = bench.ours.site(study).glob("*.html")
+    size, name = max((_page_megabytes(page), page.name) for page in pages)
     yield Row("Largest page, with its data", f"{size:.1f} MB ({name})", "at most 5", size <= 5)
 
 
@@ -165,27 +173,33 @@ def _page_megabytes(page: Path) -> float:
 
 
 def start(bench: Bench) -> Iterator[Row]:
-    usage = measure(sys.executable, "-X", "importtime", *_BENCHBOOK[1:], "--help")
+    usage = measure(sys.executable, "-X", "importtime", "-m", "benchbook", "--help")
     heavy = re.findall(r"\| +(pandas|duckdb)$", usage.stderr, re.MULTILINE)
     measured = f"{' and '.join(heavy) or 'neither'}, {usage.seconds:.2f} s"
     yield Row("`--help` imports pandas or DuckDB", measured, "neither", not heavy)
 
 
 def tenfold(bench: Bench) -> Iterator[Row]:
-    yield bench.described(f"{10 * bench.runs} runs", bench.study(10), repeats=1)
-    small, large = bench.first_ingest(bench.study()), bench.first_ingest(bench.study(10))
-    time, memory = large.seconds / small.seconds, large.peak_mib / small.peak_mib
-    yield Row("Time at ten times the size", f"{time:.1f} times", "at most 11", time <= 11)
-    yield Row("Memory at ten times the size", f"{memory:.2f} times", "under 1.5", memory < 1.5)
+    small, large = bench.first_ingests(bench.study()), bench.first_ingests(bench.study(10), 1)
+    for what, name, unit in (("Time", "seconds", "s"), ("Memory", "peak_mib", "MiB")):
+        ours, theirs = (
+            getattr(big, name) / getattr(little, name)
+            for little, big in zip(small, large, strict=True)
+        )
+        measured = f"{ours:.2f} times ({getattr(large[0], name):.0f} {unit})"
+        target = f"at most release 1.0's {theirs:.2f}"
+        yield Row(f"{what} of an ingest ten times as large", measured, target, ours <= theirs)
 
 
-def _one_file(what: str, make: Callable[[Path], Path]) -> Callable[[Bench], Iterator[Row]]:
-    def rows(bench: Bench) -> Iterator[Row]:
-        study = make(bench.scratch)
-        row, peak = bench.described(what, study, 1), bench.first_ingest(study).peak_mib
-        yield row._replace(target=f"under {_MOST_MIB} MiB", met=peak < _MOST_MIB)
-
-    return rows
+def _one_file(what: str, make: Callable[[Path], Path], bench: Bench) -> Iterator[Row]:
+    study = make(bench.scratch)
+    usage = _first_ingest(study, bench.ours)
+    yield Row(
+        f"One file: {what} ({_megabytes(study):,.0f} MB)",
+        f"{usage.seconds:.0f} s, {usage.peak_mib:.0f} MiB",
+        f"under {_MOST_MIB} MiB",
+        usage.peak_mib < _MOST_MIB,
+    )
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -197,23 +211,16 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "report": report,
     "start": start,
     "tenfold": tenfold,
-    "week": _one_file("a week of iostat, 30 devices", studies.week_of_iostat),
-    "dump": _one_file("a pmm-dump that unpacks to 1 GB", studies.pmm_dump),
+    "iostat": partial(_one_file, "a week of iostat, 30 devices", studies.week_of_iostat),
+    "vmstat": partial(_one_file, "twelve weeks of vmstat", studies.weeks_of_vmstat),
+    "dump": partial(_one_file, "a pmm-dump that unpacks to 1 GB", studies.pmm_dump),
 }
 
 
-def _imports() -> Usage:
-    return _median(lambda: measure(sys.executable, "-c", "import duckdb, pandas, pyarrow"), 5)
-
-
-def _median(run: Callable[[], Usage], repeats: int) -> Usage:
+def _median(usages: list[Usage]) -> Usage:
     """The run of median time, with the highest peak of any."""
-    usages = sorted(run() for _ in range(repeats))
-    return usages[repeats // 2]._replace(peak_mib=max(usage.peak_mib for usage in usages))
-
-
-def _store(study: Path) -> Path:
-    return study.with_name(f"{study.name}.duckdb")
+    peak_mib = max(usage.peak_mib for usage in usages)
+    return sorted(usages)[len(usages) // 2]._replace(peak_mib=peak_mib)
 
 
 def _files(study: Path) -> list[Path]:
