@@ -194,3 +194,10 @@ def test_many_findings_of_a_kind_are_one_line_and_a_folded_list():
         3,
         5,
     )
+
+
+def test_a_label_does_not_take_the_tooltip_of_the_column_that_gave_way_to_it():
+    frame = pd.DataFrame({"tps_cv": ["a", "b"], "benchbook_tps_cv": [0.1, 0.2]})
+    (bundle,) = display.bundles([Table("jitter", "Jitter", frame, labels=["tps_cv"])])
+    headers = BeautifulSoup(bundle["text/html"], "html.parser").find_all("th")
+    assert [each.get("title") for each in headers] == [None, "Sample deviation over the mean"]

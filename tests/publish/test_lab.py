@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from benchbook.cli import app
 from benchbook.publish import lab
 from benchbook.workspace import Workspace
 from report_studies import wait_until, write_study
+from sysbench_dialects import Row, Writer
 
 TOKEN = "for-this-test"
 DRAWS = """(series) => [...document.querySelectorAll(".jupyter-widgets .js-plotly-plot")]
@@ -107,6 +109,16 @@ def test_jupyterlab_runs_a_notebook_and_its_widgets(browser, tmp_path):
             page.keyboard.press("Enter")
             # Of the first three seconds, two are 1 below the run's mean and one is 1 above.
             page.wait_for_function(DRAWS, arg=[99.6667, 189.667, 319.667])
+
+            rows = [Row(second, 500) for second in range(1, 11)]
+            (study / "plain-8.log").write_text(Writer(threads=8).log(rows, 5000, 10))
+            cell = page.locator(".cm-content").filter(has_text=re.compile("^results$"))
+            cell.click()
+            page.keyboard.press("End")
+            page.keyboard.insert_text(".refresh();")
+            page.keyboard.press("Control+Enter")
+            page.wait_for_function(DRAWS, arg=[99.6667, 189.667, 319.667, 500])
+            expect(page.get_by_label("threads").locator("option").last).to_have_text("8")
             expect(page.locator("[data-mime-type='application/vnd.jupyter.error']")).to_have_count(
                 0
             )
