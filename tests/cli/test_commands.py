@@ -110,6 +110,9 @@ def test_check_fails_on_a_regression_and_on_an_error(cli, folder):
     assert done.returncode == 1
     assert "| engine=b, threads=1 | tps | 100 | 80 | -20.0% | single run |" in done.stdout
     assert cli("check", folder, *compare, "--metric", "tps", "--min-change", "0.25").returncode == 0
+    done = cli("check", folder, *compare, "--where", "threads=1")
+    assert "threads=" not in done.stdout
+    assert "engine=b got worse" in done.stdout
     done = cli("check", folder)
     assert (done.returncode, "too little evidence" in done.stdout) == (0, True)
     assert cli("check", folder, "--strict").returncode == 1

@@ -210,3 +210,82 @@ def test_what_differs_leaves_out_noise_and_marks_what_is_only_declared(tmp_path)
         ["b", "sync_binlog", "0", "1", "variables"],
     ]
     assert "only my.cnf" in study._analysis.differences.basis_in_words[1]
+
+
+@pytest.fixture(scope="module")
+def unasked(tmp_path_factory):
+    """Three versions of four tests, with no `compare`."""
+    sagging = np.linspace(1030, 970, 200)
+    wobbling = 5000 * np.repeat([1.2, 0.8, 1.2, 0.8, 1], 40)
+    tps = {
+        "5.7/oltp_insert": [100] * 20,
+        "8.0/oltp_insert": [50] * 20,
+        "8.4/oltp_insert": [48] * 20,
+        "5.7/oltp_delete": [100] * 20,
+        "8.0/oltp_delete": [100] * 20,
+        "8.4/oltp_delete": [200] * 20,
+        "5.7/oltp_read_only": sagging,
+        "8.0/oltp_read_only": [*[300] * 120, *(1.01 * sagging[120:])],
+        "5.7/oltp_point_select": [1000] * 200,
+        "8.4/oltp_point_select": wobbling,
+    }
+    files = {name: log(each) for name, each in tps.items()}
+    folder = tmp_path_factory.mktemp("unasked")
+    return make_study(folder, files, runs=[{"match": "{version}/{test}"}])
+
+
+def test_choices_are_compared_unasked_but_conditions_are_not(unasked):
+    table = unasked.comparison(metric="tps")
+    assert set(zip(table.compare_by, table.compare_baseline, strict=True)) == {("version", "5.7")}
+    assert len(table) == 6
+    assert unasked.findings(code="no-partner").empty
+
+
+def test_a_pair_is_compared_over_the_seconds_that_it_shares(unasked):
+    row = only(unasked.comparison(test="oltp_read_only", metric="tps"))
+    assert row.window_start_s >= 120
+    assert row.ratio == pytest.approx(1.01, abs=1e-3)
+
+
+def test_unsteadiness_vetoes_only_what_it_could_overturn(unasked):
+    row = only(unasked.comparison(test="oltp_point_select", metric="tps"))
+    assert (row.verdict, row.ratio_assured) == ("better", pytest.approx(4, rel=0.03))
+
+
+def test_overall_names_the_ends_and_the_version_that_brought_them(unasked):
+    tests = ["oltp_insert", "oltp_delete"]
+    row = only(unasked.table("overall", version=8.4, metric="tps", test=tests))
+    assert (row.pairs, row.pairs_better, row.pairs_worse) == (2, 1, 1)
+    assert (row.ratio, row.ratio_min, row.ratio_max) == pytest.approx((0.96**0.5, 0.48, 2))
+    assert (row.worst_pair, float(row.worst_changed_at)) == ("test=oltp_insert", 8)
+    assert (row.best_pair, float(row.best_changed_at)) == ("test=oltp_delete", 8.4)
+    assert "geometric mean" in {trace.name for trace in unasked.plot.overall().data}
+
+
+def test_the_ranking_starts_anew_under_each_condition(unasked):
+    winners = unasked.table("ranking", place=1).set_index("test").version
+    assert [float(winners[test]) for test in ("oltp_insert", "oltp_delete")] == [5.7, 8.4]
+
+
+def test_queries_are_compared_where_they_are_asked_for(tmp_path):
+    files = {"old": log([100] * 9, reads=6), "new": log([100] * 9, reads=16)}
+    compare = {"by": "side", "baseline": "old", "metrics": ["qps"]}
+    study = make_study(tmp_path, files, runs=[{"match": "{side}"}], compare=compare)
+    assert (only(study.comparison()).metric, only(study.table("overall")).ratio) == ("qps", 2)
+
+
+def test_a_side_with_far_worse_bad_intervals_does_not_win_on_the_tail(tmp_path):
+    spiky = log([1000] * 100, tail_ms=15).replace("%): 15.00", "%): 900.00", 3)
+    files = {"old": log([1000] * 100, tail_ms=30), "new": spiky}
+    study = make_study(tmp_path, files, warmup=0, runs=[{"match": "{side}"}])
+    row = only(study.comparison(metric="latency_percentile_ms"))
+    assert (row.side, row.ratio, row.verdict) == ("new", 0.5, "inconclusive")
+    assert row.doubt == "in the worst intervals it is 900 ms against 30 ms"
+
+
+def test_one_factor_at_a_time_and_labels_that_follow_leave_nothing_alone(tmp_path):
+    table = "pool,pool_name,log,tps\n1,s,a,100\n2,m,a,150\n4,l,a,200\n1,s,b,110\n1,s,c,120\n"
+    compare = [{"by": "pool", "baseline": 1}, {"by": "log", "baseline": "a"}]
+    study = make_study(tmp_path, {"t.csv": table}, measurements={"file": "t.csv"}, compare=compare)
+    assert list(study.comparison().ratio) == [1.5, 2, 1.1, 1.2]
+    assert study.findings(code="no-partner").empty

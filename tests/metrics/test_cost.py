@@ -1,6 +1,9 @@
 import pandas as pd
 import pytest
 
+from benchbook import BenchbookError
+from benchbook.figures.charts.cost import prices
+from benchbook.figures.scope import Scope
 from builders import iostat, log, make_study, only
 
 
@@ -118,3 +121,44 @@ def test_only_a_rate_per_second_prices_a_transaction(tmp_path):
     assert table.cost_per_million_txn.drop("score").tolist() == pytest.approx([1] * 4)
     assert pd.isna(table.cost_per_million_txn["score"])
     assert table.tps_unit[["tpmC", "rows_per_h"]].tolist() == ["transactions", "rows (/s)"]
+
+
+@pytest.fixture(scope="module")
+def sizes(tmp_path_factory):
+    files = {
+        "1/m5.large": log([900] * 99 + [0] + [900] * 100),
+        "1/m5.xlarge": log([1800] * 20),
+        "10/m5.large": log([300] * 20),
+        "10/m5.xlarge": log([700] * 20),
+    }
+    rules = [{"match": "{tables}/{instance}"}]
+    labels = {"source": "lab", "kind": "oltp", "volume": "gp3", "volume_gb": 100}
+    folder = tmp_path_factory.mktemp("sizes")
+    return make_study(folder, files, runs=rules, labels=labels, warmup=0, target={"tps": 500})
+
+
+def test_the_cheapest_and_the_frontier_never_cross_conditions(sizes):
+    small, large = sizes.table("cheapest", plan="on_demand").itertuples()
+    assert [(each.tables, each.instance) for each in (small, large)] == [
+        (1, "m5.large"),
+        (10, "m5.xlarge"),
+    ]
+    assert "It stalled once, for 1 s of 200." in small.target_answer
+    assert large.passed_over == "instance=m5.large (78.08 USD) reaches only 300 tps"
+    assert sizes.cost().on_frontier.all()
+
+
+def test_filters_apply_before_the_choice(sizes):
+    assert set(sizes.cheapest(tables=1, instance="m5.xlarge").instance) == {"m5.xlarge"}
+
+
+@pytest.mark.parametrize("table", ["cost", "saturation", "runs"])
+@pytest.mark.parametrize("label", ["source", "kind"])
+def test_a_mistyped_filter_is_an_error_whatever_the_label_is_called(sizes, table, label):
+    with pytest.raises(BenchbookError, match=f"no row has {label}=typo"):
+        sizes.table(table, **{label: "typo"})
+
+
+def test_prices_without_a_date_are_not_given_one(sizes):
+    assert set(sizes.cost().prices_undated) == {"gp3"}
+    assert "gives no date for those of gp3" in prices(Scope(sizes._analysis))

@@ -13,6 +13,9 @@ def study(tmp_path_factory):
         "study.yml": "warmup: 0\nruns: [{match: '{case}-{repeat}'}]",
         "noisy-1": log(NOISY),
         "stalling-1": log(([100] * 18 + [9, 0]) * 4 + [100, 11, 0], every=2),
+        "dipping-1": log(
+            [x for low in (5, 30, 30, 5, 30, 5, 30, 30, 30, 5) for x in (*[100] * 15, low)]
+        ),
         "dead-1": log([100] * 5 + [0] * 15),
         "pooled-1": log([990] * 100, histogram={1: 99000}),
         "pooled-2": log([10] * 100, histogram={1: 400, 1000: 600}),
@@ -27,6 +30,11 @@ def test_quantiles_are_linear_and_the_deviation_is_the_samples(study):
     assert row.tps_cv == pytest.approx(NOISY.std(ddof=1) / NOISY.mean())
     assert (row.stalls, row.stall_s) == (0, 0)
     assert pd.isna(row.stall_period_s)
+
+
+def test_the_period_is_that_of_the_dips_and_not_of_the_deepest(study):
+    row = only(study.jitter(case="dipping"))
+    assert (row.stalls, row.stall_period_s) == (4, 16)
 
 
 def test_stalls_are_unbroken_stretches_in_seconds(study):

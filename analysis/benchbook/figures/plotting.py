@@ -119,7 +119,16 @@ class Plots:
             alone = found[0]._replace(rows=rows[rows.metric == metric])
             return ratios.along_axis(scope, alone) or ratios.by_metric(scope, alone)
 
-        return self._plot(make, "pairs under `compare` in study.yml", options)
+        return self._plot(make, "two configurations that differ in a choice", options)
+
+    def overall(self, *, by: str | None = None, **options: Any) -> Any:
+        """Each side's ratios and their geometric mean. `by` picks among comparisons."""
+
+        def make(scope: Scope) -> list[Chart]:
+            found = [each for each in ratios.comparisons(scope) if by in (None, each.by)]
+            return ratios.overall(scope, found[0]) if found else []
+
+        return self._plot(make, "a side with three or more pairs", options)
 
     def metric(self, name: str | None = None, /, **options: Any) -> Any:
         """Any numeric column of the analysis tables, or a result table's; by default the first."""

@@ -55,7 +55,7 @@ class Observations:
 
     @contextmanager
     def connect(self) -> Iterator[DuckDBPyConnection]:
-        """The store, with `windows` and the views `run_intervals` and `window_intervals`."""
+        """The store, with `windows` and the view `run_intervals`."""
         runs = self.runs
         with store.connect(self.store_path) as con:
             define_windows(con, runs)

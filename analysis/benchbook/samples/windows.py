@@ -34,7 +34,7 @@ def batch_of(t_s: str) -> str:
 
 
 def define_windows(con: DuckDBPyConnection, runs: Runs) -> None:
-    """Defines `windows`, `run_intervals`, and `window_intervals` with their `batch`."""
+    """Defines `windows` and `run_intervals`."""
     facts = runs.facts[runs.facts.window_end_s > runs.facts.window_start_s]
     runs.register(con)
     frame = facts[["window_start_s", "window_end_s", "duration_s"]].assign(
@@ -42,13 +42,6 @@ def define_windows(con: DuckDBPyConnection, runs: Runs) -> None:
         origin_s=facts.window_start_s.where(facts.origin == "period", 0),
     )
     con.register("windows", frame.reset_index())
-    con.execute(f"""
-        CREATE TEMP VIEW window_intervals AS
-        SELECT run_intervals.*, {batch_of("t_s")} AS batch
-        FROM run_intervals JOIN windows USING (run_id)
-        WHERE step_s IS NOT NULL AND t_s > window_start_s AND t_s <= window_end_s
-          AND tps IS NOT NULL AND length_s > 0
-    """)
 
 
 def define_placements(
