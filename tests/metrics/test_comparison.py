@@ -216,7 +216,6 @@ def test_what_differs_leaves_out_noise_and_marks_what_is_only_declared(tmp_path)
 def unasked(tmp_path_factory):
     """Three versions of four tests, with no `compare`."""
     sagging = np.linspace(1030, 970, 200)
-    wobbling = 5000 * np.repeat([1.2, 0.8, 1.2, 0.8, 1], 40)
     tps = {
         "5.7/oltp_insert": [100] * 20,
         "8.0/oltp_insert": [50] * 20,
@@ -226,8 +225,8 @@ def unasked(tmp_path_factory):
         "8.4/oltp_delete": [200] * 20,
         "5.7/oltp_read_only": sagging,
         "8.0/oltp_read_only": [*[300] * 120, *(1.01 * sagging[120:])],
-        "5.7/oltp_point_select": [1000] * 200,
-        "8.4/oltp_point_select": wobbling,
+        "5.7/oltp_point_select": [1000] * 40,
+        "8.4/oltp_point_select": np.repeat([6000, 5500, 5000, 4500, 4000], 8),
     }
     files = {name: log(each) for name, each in tps.items()}
     folder = tmp_path_factory.mktemp("unasked")
@@ -249,7 +248,8 @@ def test_a_pair_is_compared_over_the_seconds_that_it_shares(unasked):
 
 def test_unsteadiness_vetoes_only_what_it_could_overturn(unasked):
     row = only(unasked.comparison(test="oltp_point_select", metric="tps"))
-    assert (row.verdict, row.ratio_assured) == ("better", pytest.approx(4, rel=0.03))
+    assert not only(unasked.runs(test="oltp_point_select", version=8.4)).steady
+    assert (row.verdict, row.ratio_assured) == ("better", pytest.approx(4))
 
 
 def test_overall_names_the_ends_and_the_version_that_brought_them(unasked):

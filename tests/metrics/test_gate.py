@@ -1,11 +1,14 @@
 """A green check means that every baseline was compared, and that none got worse."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchbook.metrics.gate.regressions import judge
 from benchbook.metrics.gate.summary import summarise
+from benchbook.stats.multiplicity import holm
 from builders import FAILED_LOG, log, make_study, noisy
 
 TRIALS, CONFIGURATIONS, REPEATS = 100, 20, 3
@@ -36,11 +39,17 @@ def failure_rate(tmp_path_factory):
         compare={"by": "side", "baseline": "old"},
     )._analysis
 
+    def holm_by_trial(chances, level):
+        return np.concatenate([holm(each, level) for each in np.split(chances, TRIALS)])
+
     def rate(*metrics):
+        """Judges all trials in one call, each as a comparison and a family of its own."""
         rows = analysis.comparison.frame[analysis.comparison.frame.metric.isin(metrics)]
         assert len(rows) == 3 * TRIALS * CONFIGURATIONS
-        trials = rows.groupby(analysis.configurations.labels.trial.reindex(rows.index).to_numpy())
-        return np.mean([len(judge(t, analysis.configurations).regressions) > 0 for _, t in trials])
+        trial = analysis.configurations.labels.trial.reindex(rows.index).to_numpy()
+        rows = rows.assign(comparison=trial).sort_values("comparison")
+        with mock.patch("benchbook.metrics.gate.regressions.holm", holm_by_trial):
+            return judge(rows, analysis.configurations).regressions.comparison.nunique() / TRIALS
 
     return rate
 

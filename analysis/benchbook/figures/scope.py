@@ -159,6 +159,13 @@ class Scope:
         caption = self.caption(config_id)
         return f" ({caption})" if caption else ""
 
+    def choice(self, config_id: int) -> str:
+        """The caption, for where the conditions are already named."""
+        if not self.conditions:
+            return self.caption(config_id)
+        varying = self.distinguishing(self.ids)
+        return self.caption(config_id, [name for name in varying if name not in self.conditions])
+
     def distinguishing(self, ids: Sequence[int]) -> list[str]:
         """The labels that vary, but for those that only repeat another's distinctions."""
         kept: list[str] = []

@@ -24,6 +24,7 @@ from benchbook.figures.phrases import number, sentences
 from benchbook.figures.scope import Scope
 
 _MOST_COLUMNS = 14
+_MOST_TICKS = 9
 _FEWEST_FOR_OVERALL = 3
 _DOTS = {
     "better": Look(colour="#2e8b47", marker="triangle-up"),
@@ -267,7 +268,7 @@ def overall(scope: Scope, comparison: Comparison) -> list[Chart]:
     }
     low, high = min(1, table.ratio.min()), max(1, table.ratio.max())
     reach = max(high / low, 1.1)
-    limits = (low / reach**0.04, high * reach**0.3)
+    limits = (low / reach**0.04, high * reach**0.55)
     name = scope.words.metric(metric)
     x = Axis(
         title=f"{name[:1].upper()}{name[1:]} over that of {comparison.baseline}, log scale",
@@ -355,11 +356,12 @@ def _ratio_ticks(low: float, high: float) -> list[tuple[float, str]]:
         [n / 100 for n in range(100, 1000, 2)],
         [n / 10 for n in range(10, 100)],
         (1, 1.25, 1.5, 2, 3, 5, 7),
+        (1, 1.5, 2, 3, 5, 7),
         (1, 2, 5),
         (1,),
     ):
         places = [round(step * 10.0**power, 12) for power in range(-9, 10) for step in steps]
         inside = [at for at in places if low <= at <= high]
-        if len(inside) <= _MOST_COLUMNS:
+        if len(inside) <= _MOST_TICKS:
             break
     return [(at, f"{at:g}×") for at in inside]

@@ -1,5 +1,6 @@
 """How much a server carries, and where more threads or more of a label stop helping."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
@@ -17,28 +18,46 @@ _LIMITS = {"cpu": "CPU", "io": "disk I/O", "steal": "the hypervisor"}
 
 
 def _tps(scope: Scope, config_id: Any) -> str:
-    caveats = [scope.caption(config_id), "not steady" * (config_id in scope.unsteady)]
+    caveats = [scope.choice(config_id), "not steady" * (config_id in scope.unsteady)]
     aside = "; ".join(filter(None, caveats))
     return f"{number(scope.frame.tps[config_id])} {scope.words.tps}" + f" ({aside})" * bool(aside)
 
 
 def throughput(scope: Scope) -> list[Item]:
-    """The range of closed-loop throughput, unless `sweeps` names every peak."""
+    """Closed-loop throughput under each set of conditions, unless `sweeps` names every peak."""
     tps = scope.frame.tps[scope.frame.rate.isna()].dropna()
     swept = scope.table("scalability")
     if tps.empty or scope.words.is_own:
         return []
     if len(swept) <= MOST_LISTED and swept.thread_counts.sum() == len(tps):
         return []
-    best: Any = tps.idxmax()
-    worst = tps.idxmin()
-    if best == worst:
-        text = f"It is {_tps(scope, best)}."
-    elif len(swept):
-        text = f"The highest is {_tps(scope, best)}."
-    else:
-        text = f"It runs from {_tps(scope, worst)} to {_tps(scope, best)}."
-    return [Item(text, "Throughput.", scope.runs[best])]
+    groups = scope.groups(scope.conditions, tps.index)
+    if len(groups) > MOST_LISTED:
+        return _most_often_highest(scope, len(groups))
+    items = []
+    for ids in groups:
+        best: Any = tps[ids].idxmax()
+        worst = tps[ids].idxmin()
+        if best == worst:
+            text = f"It is {_tps(scope, best)}."
+        elif len(swept):
+            text = f"The highest is {_tps(scope, best)}."
+        else:
+            text = f"It runs from {_tps(scope, worst)} to {_tps(scope, best)}."
+        case = scope.caption(best, scope.conditions)
+        items.append(Item(text, f"Throughput{f' with {case}' * bool(case)}.", scope.runs[best]))
+    return items
+
+
+def _most_often_highest(scope: Scope, cases: int) -> list[Item]:
+    table = scope.table("ranking")
+    labels = [name for name in scope.distinguishing(scope.ids) if name in table]
+    choices = [name for name in labels if name not in (*scope.conditions, "threads")]
+    winners = table.index[table.place == 1].unique()
+    wins = Counter(filter(None, (scope.caption(each, choices) for each in winners)))
+    parts = [f"{name} in {count}" for name, count in wins.most_common()]
+    text = f"Of {cases} sets of conditions, the highest is that of {joined(parts, MOST_LISTED)}."
+    return [Item(text, "Throughput.")] if parts else []
 
 
 def rate_limited(scope: Scope) -> list[Item]:

@@ -15,6 +15,20 @@ _MOST_CONDITIONS = 3
 
 
 def _ranges(scope: Scope, values: pd.Series, unit: str) -> str:
+    """A range for each set of conditions."""
+    groups = scope.groups(scope.conditions, values.index)
+    if len(groups) == 1:
+        return _range(scope, values, unit)
+    parts = [
+        f"{span(values[ids])}{unit} with {scope.caption(ids[0], scope.conditions)}"
+        for ids in groups[:_MOST_SIDES]
+    ]
+    more = len(groups) - len(parts)
+    rest = f"; the tables have {counted(more, 'more set')} of conditions" * bool(more)
+    return "; ".join(parts) + rest
+
+
+def _range(scope: Scope, values: pd.Series, unit: str) -> str:
     """By colour if there are few, else the two ends."""
     groups = scope.groups([scope.colour], values.index) if scope.colour else []
     if scope.colour and 1 < len(groups) <= _MOST_SIDES:
@@ -107,12 +121,11 @@ def _lowest_cost(scope: Scope, table: pd.DataFrame, opening: str) -> Item:
     money, tps = currency(scope), scope.words.tps
     best: Any = table.cost_per_1000_tps.idxmin()
     row = table.loc[best]
-    chosen = [name for name in scope.distinguishing(list(table.index)) if scope.conditions]
-    aside = f" ({scope.caption(best, chosen)})" if chosen else ""
+    choice = scope.choice(best)
     text = sentences(
         opening,
         f"lowest is {number(row.cost_per_1000_tps)} {money} a month per 1000 {tps}"
-        f"{aside if scope.conditions else scope.aside(best)}: "
+        f"{f' ({choice})' * bool(choice)}: "
         f"{number(row.tps)} {tps} for {number(row.cost_month)} {money}.",
         best in scope.unsteady and "That configuration was not steady.",
     )
