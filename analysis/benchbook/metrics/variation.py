@@ -99,10 +99,12 @@ def variation_in(observed: Observations, windows: pd.DataFrame) -> Variation:
 
 
 def _stall_summary(stalls: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    summary = stalls.groupby("id").length_s.agg(stalls="size", stall_s="sum", longest_stall_s="max")
+    lengths = stalls.groupby("id").length_s
+    summary = pd.DataFrame(
+        {"stalls": lengths.size(), "stall_s": lengths.sum(), "longest_stall_s": lengths.max()}
+    )
     last_end_s = (stalls.start_s + stalls.length_s).groupby(stalls.id).max()
-    filled: pd.DataFrame = summary.reindex(ids, fill_value=0)
-    return filled.assign(last_stall_end_s=last_end_s)
+    return summary.reindex(ids, fill_value=0).assign(last_stall_end_s=last_end_s)
 
 
 def _periods(dips: pd.DataFrame) -> pd.DataFrame:
