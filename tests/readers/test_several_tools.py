@@ -5,6 +5,7 @@ from itertools import chain, permutations, zip_longest
 
 import pytest
 
+import benchbook
 import collector_writing as write
 from benchbook.readers import lines
 from benchbook.readers.detect import detect
@@ -65,3 +66,10 @@ def test_an_unusable_part_costs_the_other_tool_nothing():
     tables, source = read(TEXTS["sysbench"] + "".join(TEXTS["vmstat"].splitlines(True)[:2]))
     assert tables == read(TEXTS["sysbench"])[0]
     assert "vmstat output holds no whole report" in source.losses[0]
+
+
+@pytest.mark.parametrize(("shown", "rows"), [("sysbench", 9), ("iostat", 15)])
+def test_reading_one_file_gives_one_tool_and_names_the_rest(tmp_path, shown, rows):
+    (tmp_path / "all.log").write_text(TEXTS["vmstat"] + TEXTS[shown])
+    with pytest.warns(UserWarning, match=f"only {shown} is shown; .* for vmstat"):
+        assert len(benchbook.read(tmp_path / "all.log")) == rows

@@ -6,10 +6,13 @@ from collections.abc import Mapping
 import duckdb
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from benchbook.errors import listed
 from benchbook.processes import interruptible
 from benchbook.readers.detect import TABLES
 from benchbook.readers.source import Format, Source
+from benchbook.tools import TOOLS
 
 _CLOCK = "if(clock_kind = 'relative', NULL, clock) AS clock, clock_kind"
 _REPORTS = f"""
@@ -39,14 +42,26 @@ def tidy(found: Format, source: Source) -> pd.DataFrame:
     pieces = defaultdict(list)
     for table, data in found.read(source):
         pieces[table.name].append(data)
-    tables: Mapping[str, pa.Table] = {
+    tables = {
         table.name: pa.concat_tables([table.arrow.empty_table(), *pieces[table.name]])
         for table in TABLES
     }
+    kind, *others = _tools_in(tables) or [found.kind]
+    if others:
+        source.note(f"only {kind} is shown; open its folder as a study for {listed(others)}")
+        tables["captures"] = tables["captures"].filter(pc.field("tool") == kind)
+        tables["reports"] = tables["reports"][: 0 if kind == "sysbench" else None]
     filled = (name for name in _QUERIES if name in tables and len(tables[name]))
-    of_nothing = "executions" if found.kind == "sysbench" else "series"
-    query = _QUERIES.get(found.kind) or _QUERIES[next(filled, of_nothing)]
+    of_nothing = "executions" if kind == "sysbench" else "series"
+    query = _QUERIES.get(kind) or _QUERIES[next(filled, of_nothing)]
     with interruptible(), duckdb.connect() as con:
         for name, data in tables.items():
             con.register(name, data)
         return con.execute(query).df()
+
+
+def _tools_in(tables: Mapping[str, pa.Table]) -> list[str]:
+    found = set(tables["captures"]["tool"].to_pylist())
+    if len(tables["executions"]):
+        found.add("sysbench")
+    return [tool.name for tool in TOOLS if tool.name in found]

@@ -263,3 +263,27 @@ def test_a_loop_without_banners_gives_only_means_since_boot(requests, are_interv
     )
     assert set(reading.reports.since_boot) == {not are_intervals}
     assert are_intervals or "mean since boot" in reading.source.losses[0]
+
+
+def test_devices_under_a_damaged_header_are_unknown_and_not_idle():
+    layout = Iostat(9, cpu=False)
+    header, *rest = layout.report(2)
+    reading = read(layout.text(2) + "\n".join([header[:-16], *rest, *layout.report(3), ""]))
+    assert values(reading.disks.write_kib_s[reading.disks.report == 2]) == [None] * 3
+
+
+def test_the_end_of_a_broken_cpu_row_is_no_row():
+    reading = read(Iostat().text(3).replace("    11.00 ", "    11.\n00 "))
+    assert values(reading.reports.cpu_user_pct) == [11, None, 13]
+
+
+@pytest.mark.parametrize("time", [None, "%Y-%m-%d %T"])
+def test_one_odd_report_among_many_alike_keeps_its_place(time):
+    text = Iostat(time=time).text(40)
+    row = next(line for line in text.splitlines(True) if f" {write_kib_s(17, 1)}.00 " in line)
+    reading = read(text.replace(row, ""))
+    wanted = [(n, at) for n in range(40) for at in range(3) if (n, at) != (17, 1)]
+    assert values(reading.disks.write_kib_s) == [write_kib_s(*each) for each in wanted]
+    assert values(reading.disks.report) == [n for n, _ in wanted]
+    assert values(reading.reports.cpu_user_pct) == list(range(11, 51))
+    assert not time or str(reading.reports.clock[30]) == stamp(30)

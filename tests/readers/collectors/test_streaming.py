@@ -1,5 +1,6 @@
 """What holds for every collector: no cut, block size or kind of space changes a value."""
 
+import io
 from unittest import mock
 
 import pandas as pd
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 import collector_writing as write
 from benchbook.errors import BenchbookError
 from benchbook.readers import lines
+from benchbook.readers.collectors import captures
+from benchbook.readers.source import Source
 from collector_reading import format_of, read
 from collector_writing import Iostat
 
@@ -86,3 +89,27 @@ def test_arrows_and_quoting_change_no_value(name, form):
     marked = read("".join(map(form.format, TEXTS[name].splitlines())))
     for table in ("reports", "disks"):
         pd.testing.assert_frame_equal(getattr(marked, table), getattr(read(TEXTS[name]), table))
+
+
+LONG_TEXTS = {
+    "iostat": Iostat(time="%Y-%m-%d %T").text(400),
+    "vmstat": write.vmstat(400),
+    "vmstat -t": write.vmstat(400, zone="UTC"),
+    "dstat": write.dstat_text(400),
+    "dstat CSV": write.dstat_csv(400),
+    "mpstat": write.mpstat(400, "%T"),
+}
+
+
+@pytest.mark.parametrize("name", LONG_TEXTS)
+def test_a_long_capture_gives_the_same_rows_before_its_end_is_read(name, monkeypatch):
+    data = LONG_TEXTS[name].encode()
+    whole = read(data)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(captures, "MOST_WAITING", 60)
+    pieces = read(data)
+    for table in ("captures", "reports", "disks"):
+        pd.testing.assert_frame_equal(getattr(pieces, table), getattr(whole, table))
+    source = Source(io.BytesIO(data))
+    next(rows for rows in format_of(data).read(source) if rows.table.name == "reports")
+    assert source.stream.tell() < len(data) / 2

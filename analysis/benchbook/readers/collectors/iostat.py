@@ -41,6 +41,7 @@ _MOST_ROUNDING_PCT = 2
 _AFTER_ANY_RANK = 99
 _REPORTS_JUDGED = 3
 _LINES_JUDGED = 100
+_ROWS_RECALLED = 1000
 _MOST_ROWS_HELD = 200_000
 
 _REQUEST_RATES = ("reads_s", "writes_s", "requests_s")
@@ -212,7 +213,7 @@ class _Iostat:
             if not (self._opening or self._reports or self._capture):
                 excerpt = Capture("iostat", line, self._host, excerpt=True, since_boot=False)
                 self._opening = excerpt, FirstReportSigns(self._command())
-            elif prefix and 0 < len(self._signs.stamps) < _REPORTS_JUDGED:
+            elif 0 < len(self._signs.stamps) < _REPORTS_JUDGED:
                 self._signs.stamps.append(prefix)
             if self._opening:
                 self._openings[len(self._reports)] = self._opening
@@ -221,7 +222,7 @@ class _Iostat:
                 self._stamp = None
             else:
                 self._reports.add(line, prefix)
-            is_judged = not (prefix and 0 < len(self._signs.stamps) < _REPORTS_JUDGED)
+            is_judged = not 0 < len(self._signs.stamps) < _REPORTS_JUDGED
             self._is_regular = rank % 2 == 0 and is_judged
             self._opening = None
         self._rank = self._reports.ranks[-1] = rank
@@ -258,7 +259,7 @@ class _Iostat:
     def _take_nameless_row(self, line: int, text: str, shape: str, prefix: str | None) -> bool:
         """The CPU's row, or a device's numbers, which sysstat 10's -h prints below its name."""
         layout = cpu_layout(self._cpu_header, shape)
-        if not (layout and self._rank == CPU_RANK):
+        if not (layout and self._rank == CPU_RANK and not self._remark):
             if below_name := self._below_name(text, shape):
                 self._remark = None
                 self._take_row(line, *below_name, prefix)
@@ -330,6 +331,11 @@ class _Iostat:
             self._listed_under = header
             rows = (text for _, text, shape, _ in lines if device_layout(header, shape))
             self._devices.update(map(header.device_in, rows))
+            # If the header itself is damaged, only earlier reports know the devices.
+            earlier = zip(
+                self._rows[-_ROWS_RECALLED:], self._row_forms[-_ROWS_RECALLED:], strict=True
+            )
+            self._devices.update(form.header.device_in(row) for row, form in earlier)
         return header.device_in(text) in self._devices
 
     def _pass_over(self, other: _Other | None) -> None:
