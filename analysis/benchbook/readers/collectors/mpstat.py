@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import clocks
@@ -27,6 +27,13 @@ _TOPOLOGY = ("CORE", "SOCK", "NODE")
 _COLUMNS = sysstat.CPU_COLUMNS | {"intr/s": "interrupts_s"}
 
 
+class _Header(NamedTuple):
+    time_words: int
+    is_of_cpus: bool
+    columns: tuple[str, ...]
+    """Empty for a table that is not kept."""
+
+
 class _Mpstat(SeriesReader):
     tool = "mpstat"
 
@@ -40,37 +47,38 @@ class _Mpstat(SeriesReader):
         self._since_boot_lines: set[int] = set()
 
     def read_lines(self, lines: Lines) -> None:
-        for at, (line, text, shape, _) in enumerate(lines):
+        for shape, start, end in lines.runs():
             meaning = _meaning_of(self._columns, shape)
             if meaning == "other row":
                 self._has_other_rows = True
             elif isinstance(meaning, Layout):
-                time = " ".join(text.partition("all")[0].split())
-                if clocks.is_stamp(time):
-                    self.rows.add(lines, slice(at, at + 1), meaning, [time])
-                else:
-                    self.marks.append(Mark(line, Kind.DAMAGED))
-                # Without an interval, the only report is since boot, at its header's own time.
-                if time == self._header_time:
-                    self._since_boot_lines.add(line)
+                self._take_rows(lines, slice(start, end), meaning)
+            elif isinstance(meaning, _Header):
+                self._take_header(lines.texts[end - 1], meaning)
             elif isinstance(meaning, Kind):
-                self.marks.append(Mark(line, meaning))
-            elif meaning == "header":
-                self._take_header(text)
+                self.marks += (Mark(line, meaning) for line in lines.numbers[start:end])
             elif meaning == "banner":
-                self.openings.append(Capture(self.tool, line, self.host, sysstat.banner_of(text)))
+                banner = sysstat.banner_of(lines.texts[end - 1])
+                self.openings.append(Capture(self.tool, lines.numbers[end - 1], self.host, banner))
         self.convert_rows(NUMERALS)
 
-    def _take_header(self, text: str) -> None:
-        found = _ANY_HEADER.search(text)
-        start = found.start() if found else 0
-        self._header_time, names = " ".join(text[:start].split()), text[start:].split()
-        self._has_cpu_table |= names[0] == "CPU" and "%idle" in names
+    def _take_rows(self, lines: Lines, part: slice, layout: Layout) -> None:
+        times: list[str | None] = [
+            " ".join(text.partition("all")[0].split()) for text in lines.texts[part]
+        ]
+        if not any(map(clocks.is_stamp, filter(None, times))):
+            self.marks += (Mark(line, Kind.DAMAGED) for line in lines.numbers[part])
+            return
+        self.rows.add(lines, part, layout, times)
+        # Without an interval, the only report is since boot, at its header's own time.
+        if times[0] == self._header_time:
+            self._since_boot_lines.add(lines.numbers[part.start])
+
+    def _take_header(self, text: str, header: _Header) -> None:
+        self._header_time = " ".join(text.split(None, header.time_words)[:-1])
+        self._has_cpu_table |= header.is_of_cpus
         # The nodes' `all` row repeats that of the CPUs.
-        is_kept = re.match(_CPU_HEADER, " ".join(names)) and (
-            names[0] == "CPU" or not self._has_cpu_table
-        )
-        self._columns = tuple(name for name in names[1:] if is_kept and name not in _TOPOLOGY)
+        self._columns = header.columns if header.is_of_cpus or not self._has_cpu_table else ()
 
     def is_whole_row(self, text: str, shape: str) -> bool:
         return pasted.ends_whole(text, "") and not isinstance(
@@ -101,14 +109,17 @@ class _Mpstat(SeriesReader):
 @lru_cache(maxsize=SHAPES_CACHED)
 def _meaning_of(
     columns: tuple[str, ...] | None, shape: str
-) -> Layout | Kind | Literal["blank", "banner", "header", "other row"]:
+) -> Layout | _Header | Kind | Literal["blank", "banner", "other row"]:
     words = words_of(shape)
     if not words:
         return "blank"
     if sysstat.is_banner(shape):
         return "banner"
-    if _ANY_HEADER.search(shape):
-        return "header"
+    if found := _ANY_HEADER.search(shape):
+        names = shape[found.start() :].split()
+        is_kept = re.match(_CPU_HEADER, " ".join(names))
+        kept = tuple(name for name in names[1:] if is_kept and name not in _TOPOLOGY)
+        return _Header(len(words) - len(names), names[0] == "CPU" and "%idle" in names, kept)
     if columns and len(words) > len(columns) + 1:
         *time, name = words[: -len(columns)]
         values = words[-len(columns) :]
