@@ -2,13 +2,14 @@
 
 import datetime
 import json
+import re
 from itertools import chain
 
 import pytest
 
 from benchbook.readers import sysbench
 from benchbook.readers.source import Head
-from sysbench_dialects import Writer, lines, read, steady
+from sysbench_dialects import Row, Writer, lines, read, steady
 
 SQL = Writer()
 START = datetime.datetime(2024, 3, 9, 23, 59, 50)
@@ -205,3 +206,34 @@ class TestStartTime:
 )
 def test_recognition(text, is_log):
     assert sysbench.FORMAT.recognises(Head(text.encode(), text)) is is_log
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "Results of Tuesday\n\n" + text.replace("\n", "\n\n"),
+        lambda text: text.replace(",", ";"),
+        lambda text: text.replace(",", ", "),
+        lambda text: re.sub("[0-9.]+", r'"\g<0>"', text),
+        lambda text: text.replace(".00", "").replace(".50", ".5"),
+        lambda text: text.replace("\n", " <- stall\n"),
+    ],
+    ids=["title", "semicolons", "spaces", "quotes", "short numbers", "remarks"],
+)
+def test_csv_rows_that_were_saved_again(saved):
+    plain = Writer("csv").rows([*steady(3), Row(4, 0, 0)])
+    text = saved(plain)
+    assert sysbench.FORMAT.recognises(Head(text.encode(), text))
+    for name in ("t_s", "tps", "writes_s", "latency_percentile_ms", "errors_s"):
+        assert read(text).column(name) == read(plain).column(name)
+
+
+@pytest.mark.parametrize("gap", [",", ", ", '","'])
+def test_a_wider_table_has_no_csv_rows(gap):
+    assert read(SQL.log(steady(2)) + gap.join(["3"] * 11) + "\n").each("intervals") == [2]
+
+
+def test_a_json_row_that_lacks_its_end_is_reported():
+    result = read(Writer("json").rows(steady(3)).replace('"reconnects": 0.00', "", 1))
+    assert result.column("t_s") == [2, 3]
+    assert "an interval row is damaged" in result.source.losses[0]

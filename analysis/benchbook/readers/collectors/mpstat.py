@@ -29,7 +29,8 @@ _COLUMNS = sysstat.CPU_COLUMNS | {"intr/s": "interrupts_s"}
 
 class _Header(NamedTuple):
     time_words: int
-    is_of_cpus: bool
+    subject: str
+    """CPU, NODE or INTR."""
     columns: tuple[str, ...]
     """Empty for a table that is not kept."""
 
@@ -76,9 +77,9 @@ class _Mpstat(SeriesReader):
 
     def _take_header(self, text: str, header: _Header) -> None:
         self._header_time = " ".join(text.split(None, header.time_words)[:-1])
-        self._has_cpu_table |= header.is_of_cpus
+        self._has_cpu_table |= header.subject == "CPU" and bool(header.columns)
         # The nodes' `all` row repeats that of the CPUs.
-        self._columns = header.columns if header.is_of_cpus or not self._has_cpu_table else ()
+        self._columns = () if header.subject == "NODE" and self._has_cpu_table else header.columns
 
     def is_whole_row(self, text: str, shape: str) -> bool:
         return pasted.ends_whole(text, "") and not isinstance(
@@ -119,7 +120,7 @@ def _meaning_of(
         names = shape[found.start() :].split()
         is_kept = re.match(_CPU_HEADER, " ".join(names))
         kept = tuple(name for name in names[1:] if is_kept and name not in _TOPOLOGY)
-        return _Header(len(words) - len(names), names[0] == "CPU" and "%idle" in names, kept)
+        return _Header(len(words) - len(names), names[0], kept)
     if columns and len(words) > len(columns) + 1:
         *time, name = words[: -len(columns)]
         values = words[-len(columns) :]

@@ -35,10 +35,11 @@ _SIGNS = {
     r'"threads": [0-9]+,\s+"tps": [0-9.]+,\s+"qps": \{': b'"qps"',
 }
 _SCRIPT_WITH_OUTPUT = re.compile(rf"^{preamble.BANNER.pattern}", re.MULTILINE)
-_BARE_CSV_ROWS = re.compile(
-    r"\s*(?P<header>[^\s0-9].*\n)?"
-    rf"(?:(?P<row>[0-9]+,[0-9]+(?:,[0-9]+\.[0-9]{{2}}){{8}}){rows.CSV_REMARK}\n){{2}}"
+_PRINTED_CSV_ROWS = re.compile(r"\s*(?:[0-9]+,[0-9]+(?:,[0-9]+\.[0-9]{2}){8}\n){2}")
+_CSV_ROW = re.compile(
+    '^"?' + rows.CSV_GAP.join([r"([0-9]+(?:\.[0-9]+)?)"] * 10) + rows.CSV_REMARK + "$", re.MULTILINE
 )
+_CSV_HEAD = 4096
 _PROMPT = re.compile(r"(?:[$#>]|[^0-9]%)\s*$")
 
 # A harness may keep the output as a string, as in JSON: "Threads started!\n\n[ 1s ] thds: ...".
@@ -152,12 +153,10 @@ def _recognises(head: Head) -> bool:
 
 
 def _are_csv_rows(text: str) -> bool:
-    """The hook prints no header. Below someone's own, the three kinds of query have to add up."""
-    found = _BARE_CSV_ROWS.match(text)
-    if not found or not found["header"]:
-        return bool(found)
-    qps, *kinds = map(float, found["row"].split(",")[3:7])
-    return qps > 0 and abs(qps - sum(kinds)) < 0.025
+    """The hook prints no header. In any other form than its own, the queries have to add up."""
+    found = [list(map(float, cells[3:7])) for cells in _CSV_ROW.findall(text, 0, _CSV_HEAD)]
+    adding_up = sum(qps > 0 and abs(qps - sum(kinds)) < 0.025 for qps, *kinds in found)
+    return adding_up >= max(len(found) / 2, 2) or bool(_PRINTED_CSV_ROWS.match(text))
 
 
 @lru_cache(maxsize=SHAPES_CACHED)

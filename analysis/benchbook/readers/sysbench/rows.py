@@ -107,8 +107,10 @@ def _pattern(template: str) -> re.Pattern[str]:
 
 # A remark or markup may follow any row.
 _REMARK = r'(?:(?:[^\S\n]|["*<`#]|//|[^\x00-\x7f]).*)?'
-# In a further cell it has to start with no number, as that would be another table's row.
-CSV_REMARK = rf"(?:[,;][^\S\n]*[^-+.0-9\s,;].*|[,;]*{_REMARK})"
+# A spreadsheet may have saved the CSV hook's rows again. One more number makes it another table.
+CSV_GAP = r'"?[,;][^\S\n]*"?'
+CSV_REMARK = rf"(?!{CSV_GAP}[-+.0-9])(?:[,;].*|{_REMARK})"
+_CSV_CELLS = [f"{{{name}}}" for name in FIELDS[: AT["reconnects_s"] + 1]]
 
 
 def _stamped(template: str) -> re.Pattern[str]:
@@ -141,17 +143,10 @@ _ROWS = (
     (Dialect("fileio", old=True), _stamped(_FILE_RATES + _OLD_LATENCY)),
     (Dialect("memory"), _stamped(r"{write_kib_s} MiB/sec")),
     (Dialect("memory", old=True), _stamped(r"{write_kib_s} MB/sec,?")),
-    (
-        _HOOK,
-        _pattern(
-            r'(?:["*`]+|<\w+>|\^C)?(?=0,0,(?:0\.0,){7}0\.0){t_s},{threads},{tps},{qps},'
-            r"{reads_s},{writes_s},{others_s},{latency_percentile_ms},{errors_s},{reconnects_s}"
-            + CSV_REMARK
-        ),
-    ),
+    (_HOOK, _pattern(r'(?:["*`]+|<\w+>|\^C)?' + CSV_GAP.join(_CSV_CELLS) + CSV_REMARK)),
 )
 _QUEUE = _stamped(r"queue length: {queue_length},? concurrency: {concurrency}")
-ROW_START = r"\[ ?[0-9]+s ?\] ?(?:thds|threads|reads|queue|[0-9.]+ Mi?B)"
+ROW_START = r'\[ ?[0-9]+s ?\] ?(?:thds|threads|reads|queue|[0-9.]+ Mi?B)|^"time":.*"tps":'
 _JSON_LINE = re.compile(r'(?:"\w+": ?(?:0(?:\.0)?|\{)|[{}, ])+')
 _JSON_NUMBER = re.compile(r'"(\w+)": ?(0(?:\.0)?)')
 _JSON_KEYS = {
