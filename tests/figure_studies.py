@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from benchbook.figures.blocks import Text
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from builders import iostat, log, make_study, noisy
 
 THREADS = (1, 2, 4, 8, 16, 32)
@@ -74,8 +74,8 @@ def hostile():
     )
 
 
-def scope_of(study, **filters):
-    return Scope(study._analysis, filters)
+def subset_of(study, **filters):
+    return StudySubset(study._analysis, filters)
 
 
 def layer(panel, name, kind=None):

@@ -23,7 +23,7 @@ from benchbook.figures.rendering import display, interactive, static
 from benchbook.figures.rendering.markup import table_html
 from benchbook.figures.rendering.plotly_figure import PlotlyFigure
 from builders import FAILED_LOG, log, noisy
-from figure_studies import HOSTILE, engines, hostile, scope_of, single, study_of, texts
+from figure_studies import HOSTILE, engines, hostile, single, study_of, subset_of, texts
 from traces import csv
 
 SECTIONS = [
@@ -43,8 +43,8 @@ SECTIONS = [
 
 
 def everything(study, **filters):
-    scope = scope_of(study, **filters)
-    return display.bundles(block for section in SECTIONS for block in section(scope))
+    subset = subset_of(study, **filters)
+    return display.bundles(block for section in SECTIONS for block in section(subset))
 
 
 def strings(value):
@@ -74,16 +74,16 @@ def test_hostile_text_stays_text_in_every_output():
 
 
 def test_matplotlib_writes_hostile_text_as_it_is():
-    scope = scope_of(hostile())
+    subset = subset_of(hostile())
     for chart in (
-        load.throughput(scope)[0],
-        ratios.by_metric(scope, *ratios.comparisons(scope))[0],
+        load.throughput(subset)[0],
+        ratios.by_metric(subset, *ratios.comparisons(subset))[0],
     ):
         assert HOSTILE in text_of(static.images(chart, ["svg"])["svg"])
 
 
 def test_a_figure_keeps_its_notes_wherever_it_is_saved():
-    (chart,) = load.throughput(scope_of(engines()))
+    (chart,) = load.throughput(subset_of(engines()))
     notes = f"{chart.note} {chart.caveat}"
     assert chart.note
     assert chart.caveat
@@ -104,7 +104,7 @@ def test_every_chart_survives_json_and_is_valid_for_plotly():
 
 
 def test_a_point_leads_to_its_run():
-    (chart,) = load.throughput(scope_of(engines()))
+    (chart,) = load.throughput(subset_of(engines()))
     trace = next(each for each in interactive.as_json(chart)["data"] if each["name"] == "Beta")
     run = engines().runs(run_id=int(trace["customdata"][2][0])).iloc[0]
     assert (run.engine, run.threads, trace["y"][2]) == ("Beta", 4, 500)
@@ -145,20 +145,20 @@ def test_what_the_rows_are_about_is_never_left_to_the_note():
     ],
 )
 def test_a_section_without_its_input_only_says_what_to_collect(section, advice):
-    blocks = section(scope_of(single()))
+    blocks = section(subset_of(single()))
     assert all(isinstance(each, Missing) for each in blocks)
     assert advice in blocks[0].how
 
 
 def test_exports_of_unknown_meaning_are_offered_in_place_of_collectors():
     study = study_of({"a.log": log(noisy(100)), "p.csv": csv(mystery=noisy(5))})
-    (block,) = amplification.amplification(scope_of(study))
+    (block,) = amplification.amplification(subset_of(study))
     assert block.what == "No run has a known record of its disk traffic or CPU use"
     assert "under `series`" in block.how
 
 
 def test_the_runs_say_what_trimming_changed():
-    (table,) = ingest.runs(scope_of(engines(), engine="Alpha", threads=1))
+    (table,) = ingest.runs(subset_of(engines(), engine="Alpha", threads=1))
     assert "10 s was trimmed from 1 run, which changes throughput by 4.8%." in table.note
 
 
@@ -166,7 +166,7 @@ def test_a_study_whose_only_run_failed_still_has_its_pages():
     study = study_of({"a.log": FAILED_LOG})
     kinds = [bundle[display.SITE_MIME]["type"] for bundle in everything(study)]
     assert "chart" not in kinds
-    answer, reasons = texts(summary.summary(scope_of(study)))
+    answer, reasons = texts(summary.summary(subset_of(study)))
     assert (answer.items, answer.closing) == ([], "No run enters the metrics.")
     assert reasons.items[0].tone == "error"
 
@@ -183,12 +183,12 @@ def test_every_section_takes_filters(filters):
 
 def test_many_findings_of_a_kind_are_one_line_and_a_folded_list():
     files = {f"t{n}.log": log(noisy(100, 20, seed=n), n, summary=False) for n in range(1, 9)}
-    scope = scope_of(study_of(files))
-    (brief,) = doubts.in_brief(scope)
+    subset = subset_of(study_of(files))
+    (brief,) = doubts.in_brief(subset)
     assert [(item.lead, item.text[:17]) for item in brief.items] == [
         ("A run was cut short.", "8 cases, such as ")
     ]
-    group = next(each for each in texts(doubts.in_full(scope)) if "cut short" in each.title)
+    group = next(each for each in texts(doubts.in_full(subset)) if "cut short" in each.title)
     assert (group.title, len(group.items), len(group.folded)) == (
         "A run was cut short (8 warnings)",
         3,

@@ -6,8 +6,8 @@ from benchbook.figures.pages.summary import extent
 from benchbook.figures.pages.timeline import timeline
 from benchbook.figures.rendering import display
 from benchbook.figures.rendering.markup import table_html
-from benchbook.figures.scope import Scope
 from benchbook.figures.sentences.timeline import timeline_sentences
+from benchbook.figures.subset import StudySubset
 from builders import iostat, log, make_study, noisy
 from monitoring_files import export_line
 from traces import START, at, csv, levels
@@ -16,7 +16,7 @@ SSD = levels(*[(1500, 200), (800, 30), (1500, 250)] * 3, noise=0)
 
 
 def page(study):
-    blocks = timeline(Scope(study._analysis))
+    blocks = timeline(StudySubset(study._analysis))
     assert display.bundles(blocks)
     return blocks
 
@@ -76,7 +76,7 @@ def test_a_sweep_draws_only_dips_in_their_runs_colour_with_the_warm_up_shaded(sw
     worst, other = charts(sweep, "dips")[0].panels
     assert other.title == "tps (run 2: bb, 1 thread)"
     assert [(mark.name, mark.start, mark.end) for mark in worst.marks] == [("not searched", 0, 20)]
-    assert worst.layers[0].look.colour == Scope(sweep._analysis).look(2).colour
+    assert worst.layers[0].look.colour == StudySubset(sweep._analysis).look(2).colour
     assert worst.layers[-1].runs == ["3"]
 
 
@@ -158,7 +158,7 @@ def test_replication_is_told_and_drawn(tmp_path, lag, words):
     study = make_study(tmp_path, {"p.jsonl": export_line(metric, lag, 5, START, service_name="r1")})
     assert words in texts(study)[0]
     assert len(charts(study, "replication")[0].panels) == 1
-    assert extent(Scope(study._analysis)) == "From 1 time series, and no run."
+    assert extent(StudySubset(study._analysis)) == "From 1 time series, and no run."
 
 
 def test_one_series_can_be_drawn_by_name(tmp_path):

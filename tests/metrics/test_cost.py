@@ -3,8 +3,8 @@ import pytest
 
 from benchbook import BenchbookError
 from benchbook.figures.charts.cost import prices
-from benchbook.figures.scope import Scope
 from benchbook.figures.sentences import capacity
+from benchbook.figures.subset import StudySubset
 from builders import iostat, log, make_study, only
 
 
@@ -162,11 +162,11 @@ def test_a_mistyped_filter_is_an_error_whatever_the_label_is_called(sizes, table
 
 def test_prices_without_a_date_are_not_given_one(sizes):
     assert set(sizes.cost().prices_undated) == {"gp3"}
-    assert "gives no date for those of gp3" in prices(Scope(sizes._analysis))
+    assert "gives no date for those of gp3" in prices(StudySubset(sizes._analysis))
 
 
 def test_no_range_or_highest_crosses_conditions(sizes):
-    said = {item.lead: item.text for item in capacity.throughput(Scope(sizes._analysis))}
+    said = {item.lead: item.text for item in capacity.throughput(StudySubset(sizes._analysis))}
     assert list(said) == ["Throughput with tables=1.", "Throughput with tables=10."]
     assert said["Throughput with tables=10."] == (
         "It runs from 300 tps (m5.large) to 700 tps (m5.xlarge)."

@@ -19,7 +19,7 @@ from benchbook.publish.site.conversion import convert
 from benchbook.publish.site.folder import FolderSite
 from benchbook.publish.site.pages import Contents, Page
 from browsing import drawn_series, middle_of_point, wait_for
-from figure_studies import engines, scope_of
+from figure_studies import engines, subset_of
 
 PHONE = {"width": 390, "height": 800}
 ROWS, VALUES = 40, 24
@@ -37,7 +37,7 @@ def dots(y, **more):
 
 
 def blocks():
-    scope = scope_of(engines())
+    subset = subset_of(engines())
     chosen = [("s", "hdd"), ("s", "<i>"), ("l", "<i>")]
     sizes = [
         Chart(name="a", title="Sizes", selector={"size": size, "disk": disk}, panels=[dots(y)])
@@ -51,8 +51,8 @@ def blocks():
     doubts = [Item(f"Doubt number {n}.") for n in range(5)]
     return [
         sizes,
-        jitter.box(scope),
-        ratios.by_metric(scope, next(ratios.comparisons(scope))),
+        jitter.box(subset),
+        ratios.by_metric(subset, next(ratios.comparisons(subset))),
         [tall],
         Text("Doubts", items=doubts[:1], folded=doubts[1:]),
         Table("wide", "Wide", frame, labels=list(LABELS), runs=["1"] * ROWS),

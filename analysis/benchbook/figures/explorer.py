@@ -13,7 +13,7 @@ from benchbook.figures.charts import results
 from benchbook.figures.pages import doubts
 from benchbook.figures.plotting import Asker
 from benchbook.figures.rendering import display
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 from benchbook.runs.labels import ordered_values, spell
 
@@ -61,19 +61,19 @@ class Explorer:
         field.observe(self.redraw, "value")
         return field
 
-    def _fill_controls(self, scope: Scope) -> None:
+    def _fill_controls(self, subset: StudySubset) -> None:
         """The choices that the study still offers stay chosen."""
-        _offer(self.metric, [(text, name) for name, text in results.menu(scope).items()])
-        varying = scope.varying(scope.ids)
-        _offer(self.axis, [(n, n) for n in sorted(varying, key=lambda each: each != scope.axis)])
+        _offer(self.metric, [(text, name) for name, text in results.menu(subset).items()])
+        varying = subset.varying(subset.ids)
+        _offer(self.axis, [(n, n) for n in sorted(varying, key=lambda each: each != subset.axis)])
         self.labels = {name: self.labels.get(name) or self._menu(name) for name in varying}
         for name, menu in self.labels.items():
-            column, order = scope.all_places[name], scope.analysis.manifest.order.get(name, ())
+            column, order = subset.all_places[name], subset.analysis.manifest.order.get(name, ())
             choices = [(spell(each), [spell(each)]) for each in ordered_values(column, order)]
             absent = [(f"no {name}", [None])] * bool(column.isna().any())
             _offer(menu, [("all", []), *choices, *absent])
         self._label_line.children = list(self.labels.values())
-        runs = scope.analysis.runs.used
+        runs = subset.analysis.runs.used
         for field, seconds in (self.warmup, runs.window_start_s), (self.until, runs.window_end_s):
             field.disabled = not (runs.window_intervals > 0).any()
             field.placeholder = (
@@ -82,10 +82,10 @@ class Explorer:
 
     def _blocks(self, studied: Analysis) -> list[Block]:
         if studied is not self._studied:
-            self._fill_controls(Scope(studied))
+            self._fill_controls(StudySubset(studied))
             self._studied, self._windowed = studied, None
         filters = {name: menu.value for name, menu in self.labels.items() if menu.value}
-        chosen = Scope(studied, filters)
+        chosen = StudySubset(studied, filters)
         if self.metric.value is None:
             return _said("The study has no results to draw.")
         if not chosen.ids:
@@ -96,11 +96,11 @@ class Explorer:
         if runs.empty:
             longest = studied.runs.facts.duration_s[chosen.run_ids].max()
             return _said(f"No run has a sample in this window. The longest lasts {longest:,.0f} s.")
-        scope = Scope(analysis, filters, self.axis.value)
-        if self.metric.value not in results.metrics(scope):
+        subset = StudySubset(analysis, filters, self.axis.value)
+        if self.metric.value not in results.metrics(subset):
             return _said(f"These runs have no values of “{self.metric.label}”.")
-        figure = results.metric(scope, self.metric.value)
-        return [figure, *_window_in_words(runs), *doubts.in_brief(scope)]
+        figure = results.metric(subset, self.metric.value)
+        return [figure, *_window_in_words(runs), *doubts.in_brief(subset)]
 
     def _in_window(self, studied: Analysis) -> Analysis:
         """Windows are no part of the parsed tables, so another one needs no ingest."""

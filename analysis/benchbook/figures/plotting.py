@@ -9,12 +9,12 @@ from benchbook.figures.chart import Chart
 from benchbook.figures.charts import cost, jitter, load, ratios, resources, results
 from benchbook.figures.charts import timeline as timeline_charts
 from benchbook.figures.charts.run_timeline import run_timelines
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 
 T = TypeVar("T")
 
-_JITTER: dict[str, Callable[[Scope], list[Chart]]] = {
+_JITTER: dict[str, Callable[[StudySubset], list[Chart]]] = {
     "strip": jitter.strip,
     "box": jitter.box,
     "ridge": jitter.ridge,
@@ -38,10 +38,10 @@ class Plots:
         self._ask = ask
 
     def _plot(
-        self, make: Callable[[Scope], list[Chart]], needs: str, options: dict[str, Any]
+        self, make: Callable[[StudySubset], list[Chart]], needs: str, options: dict[str, Any]
     ) -> Any:
         static, axis = options.pop("static", False), options.pop("axis", None)
-        views = self._ask(lambda analysis: make(Scope(analysis, options, axis)))
+        views = self._ask(lambda analysis: make(StudySubset(analysis, options, axis)))
         if not views:
             raise BenchbookError("there is nothing to draw", f"This figure needs {needs}.")
         if len(views) > 1:
@@ -109,33 +109,33 @@ class Plots:
     def ratios(self, metric: str | None = None, *, by: str | None = None, **options: Any) -> Any:
         """A heat map of every metric, or of one along the axis. `by` picks among comparisons."""
 
-        def make(scope: Scope) -> list[Chart]:
-            found = [each for each in ratios.comparisons(scope) if by in (None, each.by)]
+        def make(subset: StudySubset) -> list[Chart]:
+            found = [each for each in ratios.comparisons(subset) if by in (None, each.by)]
             if not found or metric is None:
-                return ratios.by_metric(scope, found[0]) if found else []
+                return ratios.by_metric(subset, found[0]) if found else []
             rows = found[0].rows
             if metric not in set(rows.metric):
                 raise BenchbookError(f"{metric!r} is not compared", suggest(metric, rows.metric))
             alone = found[0]._replace(rows=rows[rows.metric == metric])
-            return ratios.along_axis(scope, alone) or ratios.by_metric(scope, alone)
+            return ratios.along_axis(subset, alone) or ratios.by_metric(subset, alone)
 
         return self._plot(make, "two configurations that differ in a choice", options)
 
     def overall(self, *, by: str | None = None, **options: Any) -> Any:
         """Each side's ratios and their geometric mean. `by` picks among comparisons."""
 
-        def make(scope: Scope) -> list[Chart]:
-            found = [each for each in ratios.comparisons(scope) if by in (None, each.by)]
-            return ratios.overall(scope, found[0]) if found else []
+        def make(subset: StudySubset) -> list[Chart]:
+            found = [each for each in ratios.comparisons(subset) if by in (None, each.by)]
+            return ratios.overall(subset, found[0]) if found else []
 
         return self._plot(make, "a side with three or more pairs", options)
 
     def metric(self, name: str | None = None, /, **options: Any) -> Any:
         """Any numeric column of the analysis tables, or a result table's; by default the first."""
 
-        def make(scope: Scope) -> list[Chart]:
-            chosen = name or next(iter(results.metrics(scope)), None)
-            return results.metric(scope, chosen) if chosen else []
+        def make(subset: StudySubset) -> list[Chart]:
+            chosen = name or next(iter(results.metrics(subset)), None)
+            return results.metric(subset, chosen) if chosen else []
 
         return self._plot(make, "a run or a result", options)
 
@@ -158,7 +158,7 @@ class Plots:
 
         def make(analysis: Analysis) -> Chart:
             row = analysis.timeline.series.find(name, "name")
-            return timeline_charts.each_series(Scope(analysis), [row.Index])[0]
+            return timeline_charts.each_series(StudySubset(analysis), [row.Index])[0]
 
         return _drawn([self._ask(make)], static=static)
 

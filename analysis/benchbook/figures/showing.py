@@ -18,7 +18,7 @@ from benchbook.figures.pages import (
 from benchbook.figures.plotting import Asker
 from benchbook.figures.rendering import display
 from benchbook.figures.rendering.markup import text_html
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 
 
@@ -29,9 +29,9 @@ class Sections:
         self._ask = ask
         self._on_refresh = on_refresh
 
-    def _show(self, section: Callable[[Scope], list[Block]], filters: dict[str, Any]) -> None:
+    def _show(self, section: Callable[[StudySubset], list[Block]], filters: dict[str, Any]) -> None:
         axis = filters.pop("axis", None)
-        display.show(*self._ask(lambda analysis: section(Scope(analysis, filters, axis))))
+        display.show(*self._ask(lambda analysis: section(StudySubset(analysis, filters, axis))))
 
     def summary(self, **filters: Any) -> None:
         """The answers in sentences, the reasons to doubt them, and one figure."""
@@ -98,12 +98,12 @@ class Sections:
 
 def study_html(analysis: Analysis) -> str:
     """A study in a cell."""
-    scope = Scope(analysis)
+    subset = StudySubset(analysis)
     heading = Text(analysis.inputs.title, [*filter(None, [analysis.manifest.description])])
     hint = Text(
         closing="Tables: .saturation(), .cost(), .amplification(), .jitter(), .comparison(), "
         ".findings(), .sql(query). Figures: .plot.throughput() and more. Sections: .show.summary() "
         "and more."
     )
-    texts = [heading, *summary.overview(scope), hint]
+    texts = [heading, *summary.overview(subset), hint]
     return display.for_lab("".join(text_html(each) for each in texts if isinstance(each, Text)))

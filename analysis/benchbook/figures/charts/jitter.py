@@ -12,7 +12,7 @@ from benchbook.figures.layout.points import Points
 from benchbook.figures.layout.rows import MOST_ROWS, Rows, by_row
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.phrases import sentences, span
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _DOTS_PER_ROW = 400
 _DOTS_PER_FIGURE = 24_000
@@ -24,10 +24,10 @@ _RIDGE_HEIGHT = 1.15
 class Samples:
     """Each configuration's intervals within the window, sorted by throughput."""
 
-    def __init__(self, scope: Scope) -> None:
-        table = scope.table("jitter").dropna(subset="tps_p50")
-        config_of = {run: each for each in table.index for run in scope.frame.run_ids[each]}
-        samples = scope.analysis.interval_samples(list(config_of))
+    def __init__(self, subset: StudySubset) -> None:
+        table = subset.table("jitter").dropna(subset="tps_p50")
+        config_of = {run: each for each in table.index for run in subset.frame.run_ids[each]}
+        samples = subset.analysis.interval_samples(list(config_of))
         samples = samples.loc[samples.in_window & samples.tps.notna(), ["run_id", "tps"]]
         self.tps: dict[Any, NDArray[np.float64]] = {}
         self.run_ids: dict[Any, NDArray[np.int64]] = {}
@@ -37,7 +37,7 @@ class Samples:
 
 
 def _figure(
-    scope: Scope,
+    subset: StudySubset,
     ids: Sequence[int],
     panel: Callable[[Rows], Panel],
     name: str,
@@ -45,31 +45,31 @@ def _figure(
     note: str,
     key: str = "",
 ) -> list[Chart]:
-    lengths = scope.frame.report_interval_s[list(ids)].dropna()
-    medians = scope.frame.tps_p50[list(ids)]
+    lengths = subset.frame.report_interval_s[list(ids)].dropna()
+    medians = subset.frame.tps_p50[list(ids)]
     # On one scale, the slower half of such rows would be squeezed against zero.
     is_lopsided = name != "ridge" and medians.max() > _FAR_APART * medians.median()
     return by_row(
-        scope,
+        subset,
         ids,
         lambda rows: [panel(rows)],
         name=f"jitter-{name}",
         title=title,
         note=note,
         caveat=sentences(key, len(lengths) and f"An interval is {span(lengths)} s."),
-        legend_title=scope.colour or "",
+        legend_title=subset.colour or "",
         most_rows=MOST_ROWS * 2 // 3 if is_lopsided else MOST_ROWS,
     )
 
 
-def _throughput_axis(scope: Scope) -> Axis:
-    return Axis(title=f"Throughput in an interval ({scope.words.tps})")
+def _throughput_axis(subset: StudySubset) -> Axis:
+    return Axis(title=f"Throughput in an interval ({subset.words.tps})")
 
 
-def box(scope: Scope) -> list[Chart]:
-    table = scope.table("jitter")
+def box(subset: StudySubset) -> list[Chart]:
+    table = subset.table("jitter")
     quantiles = [Measure(f"tps_p{rank}", f"p{rank}") for rank in (1, 5, 25, 50, 75, 95)]
-    points = Points(scope, table.assign(box_width=table.tps_p75 - table.tps_p25), quantiles)
+    points = Points(subset, table.assign(box_width=table.tps_p75 - table.tps_p25), quantiles)
 
     def panel(rows: Rows) -> Panel:
         def layer(ids: list[int], column: str, **rest: Any) -> Layer:
@@ -82,8 +82,8 @@ def box(scope: Scope) -> list[Chart]:
                 "box_width",
                 kind="bars",
                 base=points.values("tps_p25", ids),
-                name=scope.series_name(ids[0]),
-                look=scope.look(ids[0]).model_copy(update={"width": 0.7, "opacity": 0.8}),
+                name=subset.series_name(ids[0]),
+                look=subset.look(ids[0]).model_copy(update={"width": 0.7, "opacity": 0.8}),
             )
             for ids in rows.by_colour()
         ]
@@ -94,18 +94,18 @@ def box(scope: Scope) -> list[Chart]:
             layer(rows.ids, "tps_p50", kind="dots", x_range=whiskers, name="median", look=median),
             layer(rows.ids, "tps_p1", kind="dots", name="p1", look=worst),
         ]
-        return Panel(x=_throughput_axis(scope), y=rows.axis, layers=boxes + dots)
+        return Panel(x=_throughput_axis(subset), y=rows.axis, layers=boxes + dots)
 
     note = "Narrow is steady."
     key = (
         "The box holds the middle half of the intervals and the line runs from p5 to p95; one "
         "interval in a hundred is slower than the cross."
     )
-    return _figure(scope, points.ids, panel, "box", "The spread of throughput", note, key)
+    return _figure(subset, points.ids, panel, "box", "The spread of throughput", note, key)
 
 
-def strip(scope: Scope, samples: Samples | None = None) -> list[Chart]:
-    found = samples or Samples(scope)
+def strip(subset: StudySubset, samples: Samples | None = None) -> list[Chart]:
+    found = samples or Samples(subset)
     most = max(12, min(_DOTS_PER_ROW, _DOTS_PER_FIGURE // max(1, len(found.tps))))
     scatter = np.random.default_rng(0)
 
@@ -121,23 +121,25 @@ def strip(scope: Scope, samples: Samples | None = None) -> list[Chart]:
             )
             runs += [str(each) for each in found.run_ids[config_id][kept]]
         style = {"size": 4, "opacity": 0.45 if len(x) > 100 * len(ids) else 0.75}
-        look = scope.look(ids[0]).model_copy(update=style)
-        return Layer(kind="dots", x=x, y=y, name=scope.series_name(ids[0]), look=look, runs=runs)
+        look = subset.look(ids[0]).model_copy(update=style)
+        return Layer(kind="dots", x=x, y=y, name=subset.series_name(ids[0]), look=look, runs=runs)
 
     def panel(rows: Rows) -> Panel:
         layers = [dots(rows, ids) for ids in rows.by_colour()]
-        return Panel(x=_throughput_axis(scope), y=rows.axis, layers=layers)
+        return Panel(x=_throughput_axis(subset), y=rows.axis, layers=layers)
 
     note = sentences(
         "A dot is an interval of the window. Dots near zero are stalls, which a mean hides.",
         any(len(each) > most for each in found.tps.values())
         and f"Long rows are thinned to {most} dots, evenly by rank, with their lowest and highest.",
     )
-    return _figure(scope, list(found.tps), panel, "strip", "Throughput, interval by interval", note)
+    return _figure(
+        subset, list(found.tps), panel, "strip", "Throughput, interval by interval", note
+    )
 
 
-def ridge(scope: Scope, samples: Samples | None = None) -> list[Chart]:
-    found = samples or Samples(scope)
+def ridge(subset: StudySubset, samples: Samples | None = None) -> list[Chart]:
+    found = samples or Samples(subset)
     shares = {
         config_id: 100 * tps / median
         for config_id, tps in found.tps.items()
@@ -161,8 +163,8 @@ def ridge(scope: Scope, samples: Samples | None = None) -> list[Chart]:
                     x=centres,
                     y=numbers((row + 0.35 - heights).round(2)),
                     base=[row + 0.35] * bins,
-                    name=scope.series_name(config_id),
-                    look=scope.look(config_id).model_copy(update={"opacity": 0.55, "width": 1}),
+                    name=subset.series_name(config_id),
+                    look=subset.look(config_id).model_copy(update={"opacity": 0.55, "width": 1}),
                 )
             )
         x = Axis(title="Throughput in an interval (% of the row's median)", from_zero=False)
@@ -172,13 +174,13 @@ def ridge(scope: Scope, samples: Samples | None = None) -> list[Chart]:
         "Each row is scaled to its own median, so fast and slow ones compare. Two humps are two "
         "states, or repeats that disagree. The rarest 1% may lie off the scale."
     )
-    return _figure(scope, list(shares), panel, "ridge", "The shape of the spread", note)
+    return _figure(subset, list(shares), panel, "ridge", "The shape of the spread", note)
 
 
-def steadiness(scope: Scope) -> list[Chart]:
+def steadiness(subset: StudySubset) -> list[Chart]:
     return against_axis(
-        scope,
-        scope.table("jitter"),
+        subset,
+        subset.table("jitter"),
         [
             Measure("tps_jitter", "Throughput jitter (× median)"),
             Measure("latency_jitter", "Latency jitter (×)", may_be_log=True),

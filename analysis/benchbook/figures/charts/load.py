@@ -11,19 +11,19 @@ from benchbook.figures.layout.lines import Overlay, against_axis
 from benchbook.figures.layout.points import key
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.phrases import number, sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 # More curves than this in a panel hide the measurements.
 _MOST_FITS = 4
 _RING = Look(colour=GREY, marker="circle-open", size=17)
 
 
-def throughput(scope: Scope) -> list[Chart]:
-    table, words = scope.table("saturation"), scope.words
-    along_threads = scope.axis == "threads"
-    knees, fits = _knees(table), _fits(scope)
+def throughput(subset: StudySubset) -> list[Chart]:
+    table, words = subset.table("saturation"), subset.words
+    along_threads = subset.axis == "threads"
+    knees, fits = _knees(table), _fits(subset)
     charts = against_axis(
-        scope,
+        subset,
         table,
         [Measure("tps", words.heading("tps"))],
         name="throughput",
@@ -69,9 +69,9 @@ def _knees(table: pd.DataFrame) -> Overlay:
     return rings
 
 
-def _fits(scope: Scope) -> Overlay:
-    laws = scope.table("scalability").dropna(subset="usl_gamma")
-    sweep_of = scope.analysis.configurations.frame.sweep_id
+def _fits(subset: StudySubset) -> Overlay:
+    laws = subset.table("scalability").dropna(subset="usl_gamma")
+    sweep_of = subset.analysis.configurations.frame.sweep_id
     by_sweep: dict[Any, Any] = dict(zip(sweep_of[laws.index], laws.itertuples(), strict=True))
     dotted = Look(colour=GREY, size=0, width=1.2, dash="dot")
 
@@ -79,7 +79,7 @@ def _fits(scope: Scope) -> Overlay:
         law = by_sweep.get(sweep_of[series.ids[0]])
         if law is None or facet.axis != "threads" or len(facet.series) > _MOST_FITS:
             return []
-        tested = scope.frame.threads[series.ids]
+        tested = subset.frame.threads[series.ids]
         n = np.geomspace(tested.min(), tested.max(), 40)
         tps = law.usl_gamma * n / (1 + law.usl_alpha * (n - 1) + law.usl_beta * n * (n - 1))
         look = dotted.model_copy(update={"colour": line.look.colour})
@@ -99,26 +99,28 @@ def _latencies(table: pd.DataFrame) -> list[Measure]:
     return measures
 
 
-def latency(scope: Scope) -> list[Chart]:
-    table = scope.table("saturation").copy()
+def latency(subset: StudySubset) -> list[Chart]:
+    table = subset.table("saturation").copy()
     note = sentences(
         "Lower is better.",
         table.percentile.notna().any()
         and "The percentile is sysbench's own, over the whole run with its warm-up.",
     )
-    return against_axis(scope, table, _latencies(table), name="latency", title="Latency", note=note)
+    return against_axis(
+        subset, table, _latencies(table), name="latency", title="Latency", note=note
+    )
 
 
-def throughput_latency(scope: Scope) -> list[Chart]:
-    if scope.axis not in ("threads", "rate"):
+def throughput_latency(subset: StudySubset) -> list[Chart]:
+    if subset.axis not in ("threads", "rate"):
         return []
-    table = scope.table("saturation").dropna(subset="tps").copy()
+    table = subset.table("saturation").dropna(subset="tps").copy()
     known = [each for each in _latencies(table) if table[each.column].notna().any()]
     knees = _knees(table)
 
     def overlay(facet: Facet, series: Series, line: Layer) -> list[Layer]:
-        texts = [scope.spelt[facet.axis][each] for each in series.ids]
-        texts[-1] = scope.value_name(facet.axis, texts[-1])
+        texts = [subset.spelt[facet.axis][each] for each in series.ids]
+        texts[-1] = subset.value_name(facet.axis, texts[-1])
         unseen = Look(size=0, width=0)
         counts = Layer(
             kind="line", x=line.x, y=line.y, look=unseen, texts=texts, hovers=[""] * len(texts)
@@ -126,27 +128,27 @@ def throughput_latency(scope: Scope) -> list[Chart]:
         return knees(facet, series, line) + [counts] * (len(facet.series) == 1)
 
     return against_axis(
-        scope,
+        subset,
         table,
         known[:1],
         name="throughput-latency",
         title="Latency against throughput",
         note="The load rises along each line. Where it turns upward, more load buys only "
         "waiting; lower and further right is better.",
-        x=Measure("tps", scope.words.heading("tps")),
+        x=Measure("tps", subset.words.heading("tps")),
         overlay=overlay,
     )
 
 
-def _swept(scope: Scope) -> tuple[Scope, pd.DataFrame]:
+def _swept(subset: StudySubset) -> tuple[StudySubset, pd.DataFrame]:
     """The configurations that have another thread count to be measured against."""
-    table = scope.table("saturation")
-    sweeps = scope.analysis.configurations.frame.sweep_id
-    return scope.along("threads"), table[sweeps.duplicated(keep=False)[table.index]]
+    table = subset.table("saturation")
+    sweeps = subset.analysis.configurations.frame.sweep_id
+    return subset.along("threads"), table[sweeps.duplicated(keep=False)[table.index]]
 
 
-def saturation(scope: Scope) -> list[Chart]:
-    scope, table = _swept(scope)
+def saturation(subset: StudySubset) -> list[Chart]:
+    subset, table = _swept(subset)
     if table.saturation.isna().all():
         return []
     has_disk = table.disk_util_pct.notna().any()
@@ -154,7 +156,7 @@ def saturation(scope: Scope) -> list[Chart]:
     # Not "baseline", which in a comparison is the other side.
     short = baseline.removeprefix("the ").removesuffix(" tested")
     return against_axis(
-        scope,
+        subset,
         table,
         [
             Measure("speedup", f"Speed-up (× throughput at {short})"),
@@ -173,12 +175,12 @@ def saturation(scope: Scope) -> list[Chart]:
     )
 
 
-def disk(scope: Scope) -> list[Chart]:
+def disk(subset: StudySubset) -> list[Chart]:
     columns = ("disk_read_await_ms", "disk_write_await_ms", "disk_queue")
     return against_axis(
-        scope,
-        scope.table("saturation"),
-        [Measure(each, scope.words.heading(each), may_be_log=True) for each in columns],
+        subset,
+        subset.table("saturation"),
+        [Measure(each, subset.words.heading(each), may_be_log=True) for each in columns],
         name="disk",
         title="Disk waits and queue",
         note="Await is the mean time of a request, queueing included; without requests there is "

@@ -21,7 +21,7 @@ from benchbook.figures.chart import (
 )
 from benchbook.figures.layout.rows import Rows, by_row
 from benchbook.figures.phrases import number, sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _MOST_COLUMNS = 14
 _MOST_TICKS = 9
@@ -73,38 +73,40 @@ class Comparison(NamedTuple):
         return wanted if wanted in names else str(names[0])
 
 
-def comparisons(scope: Scope) -> Iterator[Comparison]:
-    pairing = scope.analysis.pairs
-    table = scope.table("comparison")
+def comparisons(subset: StudySubset) -> Iterator[Comparison]:
+    pairing = subset.analysis.pairs
+    table = subset.table("comparison")
     groups = table.groupby(["compare_by", "compare_baseline"], sort=False)
     for position, ((by, baseline), rows) in enumerate(groups, 1):
         unique = rows[~rows.set_index("metric", append=True).index.duplicated()]
         pairs = pairing.frame
         pairs = pairs[(pairs.compare_by == by) & (pairs.compare_baseline == baseline)]
         runs = {
-            own: f"{scope.runs[own]},{scope.runs[other]}"
+            own: f"{subset.runs[own]},{subset.runs[other]}"
             for own, other in zip(pairs.config_id, pairs.baseline_id, strict=True)
         }
         names = pairing.matchings[pairs.comparison.iloc[0]].by
         if not pairing.is_declared:
-            names = _with_families(scope, names, [*pairs.config_id, *pairs.baseline_id])
-        baseline_name = side_name(scope, names, pairs.baseline_id.iloc[0])
+            names = _with_families(subset, names, [*pairs.config_id, *pairs.baseline_id])
+        baseline_name = side_name(subset, names, pairs.baseline_id.iloc[0])
         yield Comparison(position, str(by), names, baseline_name, unique, runs)
 
 
-def _with_families(scope: Scope, by: list[str], ids: list[int]) -> list[str]:
+def _with_families(subset: StudySubset, by: list[str], ids: list[int]) -> list[str]:
     """A version alone may not say of which server it is."""
-    sides = scope.count(by, ids)
+    sides = subset.count(by, ids)
     return [
         name
-        for name in scope.varying(ids)
-        if name not in by and not scope.is_numeric(name) and scope.count([*by, name], ids) == sides
-        if scope.count(name, ids) < sides or scope.spelt[by[0]][ids[0]][:1].isdigit()
+        for name in subset.varying(ids)
+        if name not in by
+        and not subset.is_numeric(name)
+        and subset.count([*by, name], ids) == sides
+        if subset.count(name, ids) < sides or subset.spelt[by[0]][ids[0]][:1].isdigit()
     ] + by
 
 
-def side_name(scope: Scope, labels: list[str], config_id: int) -> str:
-    return scope.caption(config_id, labels) or f"no {labels[-1]}"
+def side_name(subset: StudySubset, labels: list[str], config_id: int) -> str:
+    return subset.caption(config_id, labels) or f"no {labels[-1]}"
 
 
 def ratio_text(row: Any) -> str:
@@ -135,21 +137,23 @@ def _shade(row: Any) -> float:
     return round((1 if row.verdict == "better" else -1) * min(1, 0.25 + 0.75 * size), 2)
 
 
-def _hover(scope: Scope, comparison: Comparison, row: Any) -> str:
+def _hover(subset: StudySubset, comparison: Comparison, row: Any) -> str:
     bounded = not pd.isna(row.ratio_low + row.ratio_high)
     interval = f" ({number(row.ratio_low)} to {number(row.ratio_high)})" if bounded else ""
     verdict = row.verdict if pd.isna(row.doubt) else f"{row.verdict}: {row.doubt}"
     values = (("here", row.value), (comparison.baseline, row.baseline_value))
     return "\n".join(
         [
-            scope.caption(row.Index),
-            f"{scope.words.metric(row.metric)}: {ratio_text(row)}{interval}, {verdict}",
+            subset.caption(row.Index),
+            f"{subset.words.metric(row.metric)}: {ratio_text(row)}{interval}, {verdict}",
             ", ".join(f"{side}: {number(each)}" for side, each in values if not pd.isna(each)),
         ]
     )
 
 
-def _cells(scope: Scope, comparison: Comparison, placed: list[tuple[int, int, Any]]) -> Layer:
+def _cells(
+    subset: StudySubset, comparison: Comparison, placed: list[tuple[int, int, Any]]
+) -> Layer:
     rows = [row for _, _, row in placed]
     return Layer(
         kind="cells",
@@ -157,7 +161,7 @@ def _cells(scope: Scope, comparison: Comparison, placed: list[tuple[int, int, An
         y=[y for _, y, _ in placed],
         shades=[_shade(row) for row in rows],
         texts=[signed_ratio(row) for row in rows],
-        hovers=[_hover(scope, comparison, row) for row in rows],
+        hovers=[_hover(subset, comparison, row) for row in rows],
         runs=[comparison.runs[row.Index] for row in rows],
     )
 
@@ -179,11 +183,11 @@ def _evidence(rows: pd.DataFrame) -> str:
     return f"Verdicts rest on {', or else on '.join(kinds)}."
 
 
-def by_metric(scope: Scope, comparison: Comparison) -> list[Chart]:
+def by_metric(subset: StudySubset, comparison: Comparison) -> list[Chart]:
     """Every pair, over every metric."""
     table = comparison.rows
     metrics = list(table.metric.unique())
-    headings = [scope.words.metric(each).replace("transaction", "txn") for each in metrics]
+    headings = [subset.words.metric(each).replace("transaction", "txn") for each in metrics]
     of_config: dict[Any, list[Any]] = {}
     for row in table.itertuples():
         of_config.setdefault(row.Index, []).append(row)
@@ -194,35 +198,35 @@ def by_metric(scope: Scope, comparison: Comparison) -> list[Chart]:
             for y, config_id in enumerate(rows.ids)
             for row in of_config[config_id]
         ]
-        return _panel(rows, "", headings, _cells(scope, comparison, placed))
+        return _panel(rows, "", headings, _cells(subset, comparison, placed))
 
     return by_row(
-        scope,
+        subset,
         list(of_config),
         panels,
         name=file_name("ratios", comparison.number),
         title=f"Each metric, relative to {comparison.baseline}",
         note=f"A cell is the row's value over that of {comparison.baseline} with all else equal.",
         caveat=sentences(SIGNS_IN_WORDS, _evidence(table)),
-        named_by=list(dict.fromkeys([*comparison.labels, *scope.distinguishing(list(of_config))])),
+        named_by=list(dict.fromkeys([*comparison.labels, *subset.distinguishing(list(of_config))])),
         row_height=26,
     )
 
 
-def along_axis(scope: Scope, comparison: Comparison) -> list[Chart]:
+def along_axis(subset: StudySubset, comparison: Comparison) -> list[Chart]:
     """One metric, with the axis across: it shows where the winner changes."""
     metric = comparison.main_metric
     table = comparison.rows[comparison.rows.metric == metric]
     found: dict[Any, Any] = {row.Index: row for row in table.itertuples()}
-    axis = scope.axis
+    axis = subset.axis
     if axis is None or axis in comparison.labels:
         return []
-    if not 1 < scope.count(axis, found) <= _MOST_COLUMNS:
+    if not 1 < subset.count(axis, found) <= _MOST_COLUMNS:
         return []
-    columns = scope.groups([axis], found)
+    columns = subset.groups([axis], found)
     across = {each: x for x, ids in enumerate(columns) for each in ids}
-    others = [name for name in scope.distinguishing(list(found)) if name != axis]
-    lines = {ids[0]: ids for ids in scope.groups(others, found)}
+    others = [name for name in subset.distinguishing(list(found)) if name != axis]
+    lines = {ids[0]: ids for ids in subset.groups(others, found)}
     if len(lines) * len(columns) > 3 * len(found):
         return []
 
@@ -235,13 +239,13 @@ def along_axis(scope: Scope, comparison: Comparison) -> list[Chart]:
         return _panel(
             rows,
             "Threads" if axis == "threads" else axis,
-            [scope.spelt[axis][ids[0]] for ids in columns],
-            _cells(scope, comparison, placed),
+            [subset.spelt[axis][ids[0]] for ids in columns],
+            _cells(subset, comparison, placed),
         )
 
-    name = scope.words.metric(metric)
+    name = subset.words.metric(metric)
     return by_row(
-        scope,
+        subset,
         list(lines),
         panels,
         name=file_name("ratios", comparison.number, metric),
@@ -253,23 +257,23 @@ def along_axis(scope: Scope, comparison: Comparison) -> list[Chart]:
     )
 
 
-def overall(scope: Scope, comparison: Comparison) -> list[Chart]:
+def overall(subset: StudySubset, comparison: Comparison) -> list[Chart]:
     """A row per side: a dot for each pair, their geometric mean, and the two ends by name."""
     metric = comparison.main_metric
     table = comparison.rows[(comparison.rows.metric == metric) & (comparison.rows.ratio > 0)]
-    means = comparison.part_of(scope.table("overall"))
+    means = comparison.part_of(subset.table("overall"))
     means = means[(means.metric == metric) & (means.ratio > 0)]
     if not (means.pairs >= _FEWEST_FOR_OVERALL).any():
         return []
     sides = {
         first: ids
-        for ids in scope.groups(comparison.labels, table.index)
+        for ids in subset.groups(comparison.labels, table.index)
         for first in means.index.intersection(ids)
     }
     low, high = min(1, table.ratio.min()), max(1, table.ratio.max())
     reach = max(high / low, 1.1)
     limits = (low / reach**0.04, high * reach**0.55)
-    name = scope.words.metric(metric)
+    name = subset.words.metric(metric)
     x = Axis(
         title=f"{name[:1].upper()}{name[1:]} over that of {comparison.baseline}, log scale",
         log=True,
@@ -287,7 +291,7 @@ def overall(scope: Scope, comparison: Comparison) -> list[Chart]:
                 y=[place[each] for each in pairs.index],
                 name=verdict,
                 look=look.model_copy(update={"opacity": 0.7}),
-                hovers=[_hover(scope, comparison, row) for row in pairs.itertuples()],
+                hovers=[_hover(subset, comparison, row) for row in pairs.itertuples()],
                 runs=[comparison.runs[each] for each in pairs.index],
             )
             for verdict, look in _DOTS.items()
@@ -297,7 +301,7 @@ def overall(scope: Scope, comparison: Comparison) -> list[Chart]:
         return [Panel(x=x, y=rows.axis, layers=layers, marks=[Mark(start=1)])]
 
     return by_row(
-        scope,
+        subset,
         list(sides),
         panels,
         name=file_name("overall", comparison.number),

@@ -5,7 +5,7 @@ from benchbook.figures.layout import rows
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.points import Points
 from benchbook.figures.layout.scales import Measure
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _CPU_PARTS = {
     "cpu_user_pct": "user",
@@ -15,16 +15,16 @@ _CPU_PARTS = {
 }
 
 
-def _measures(scope: Scope, *columns: str) -> list[Measure]:
-    return [Measure(column, scope.words.heading(column)) for column in columns]
+def _measures(subset: StudySubset, *columns: str) -> list[Measure]:
+    return [Measure(column, subset.words.heading(column)) for column in columns]
 
 
-def io_per_transaction(scope: Scope) -> list[Chart]:
-    txn = scope.words.txn
+def io_per_transaction(subset: StudySubset) -> list[Chart]:
+    txn = subset.words.txn
     return against_axis(
-        scope,
-        scope.table("amplification"),
-        _measures(scope, "write_kib_per_txn", "read_kib_per_txn", "write_amplification"),
+        subset,
+        subset.table("amplification"),
+        _measures(subset, "write_kib_per_txn", "read_kib_per_txn", "write_amplification"),
         name="io-per-transaction",
         title=f"Disk traffic per {txn}",
         note="Lower is better. It is the disks' mean rate in the window divided by throughput, so "
@@ -32,26 +32,26 @@ def io_per_transaction(scope: Scope) -> list[Chart]:
     )
 
 
-def cpu_per_transaction(scope: Scope) -> list[Chart]:
-    table = scope.table("amplification")
+def cpu_per_transaction(subset: StudySubset) -> list[Chart]:
+    table = subset.table("amplification")
     what = "CPU" if table.cpu_us_per_txn.notna().any() else "Context switches"
     return against_axis(
-        scope,
+        subset,
         table,
-        _measures(scope, "cpu_us_per_txn", "context_switches_per_txn"),
+        _measures(subset, "cpu_us_per_txn", "context_switches_per_txn"),
         name="cpu-per-transaction",
-        title=f"{what} per {scope.words.txn}",
+        title=f"{what} per {subset.words.txn}",
         note="Lower is better. It counts all that ran on the database hosts; a rise with load "
         "points to contention.",
     )
 
 
-def cpu(scope: Scope) -> list[Chart]:
-    table = scope.table("amplification")
-    points = Points(scope, table, [Measure(*part) for part in _CPU_PARTS.items()])
+def cpu(subset: StudySubset) -> list[Chart]:
+    table = subset.table("amplification")
+    points = Points(subset, table, [Measure(*part) for part in _CPU_PARTS.items()])
     x = Axis(title="Share of all CPUs (%)", limits=(0, 100))
     return rows.by_row(
-        scope,
+        subset,
         points.ids,
         lambda shown: [Panel(x=x, y=shown.axis, layers=rows.stack(shown, points, _CPU_PARTS))],
         name="cpu",

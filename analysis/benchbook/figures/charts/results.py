@@ -5,23 +5,23 @@ from benchbook.figures.chart import Chart, file_name
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.phrases import counted, sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from benchbook.schema import catalog
 
 _TOPICS = {"saturation": "", "amplification": "Usage: ", "jitter": "Intervals: ", "cost": "Cost: "}
 
 
-def own_metrics(scope: Scope) -> list[str]:
+def own_metrics(subset: StudySubset) -> list[str]:
     """The result tables' metrics that no analysis table has a column for."""
     built_in = {column for name in _TOPICS for column in catalog.tables()[name].columns}
-    return [name for name in scope.table("measurements").metric.unique() if name not in built_in]
+    return [name for name in subset.table("measurements").metric.unique() if name not in built_in]
 
 
-def metrics(scope: Scope) -> dict[str, str]:
+def metrics(subset: StudySubset) -> dict[str, str]:
     """All that has values to draw, and the table of each."""
-    found = dict.fromkeys(own_metrics(scope), "measurements")
+    found = dict.fromkeys(own_metrics(subset), "measurements")
     for name in _TOPICS:
-        table = scope.table(name)
+        table = subset.table(name)
         for column in catalog.tables()[name].columns:
             is_result = column not in ("rate", "percentile") and not column.endswith(
                 ("_low", "_high")
@@ -35,23 +35,23 @@ def metrics(scope: Scope) -> dict[str, str]:
     return found
 
 
-def menu(scope: Scope) -> dict[str, str]:
+def menu(subset: StudySubset) -> dict[str, str]:
     """Each metric in words. A heading may lean on its table, so that is named too."""
     return {
-        name: name if table == "measurements" else _TOPICS[table] + scope.words.heading(name)
-        for name, table in metrics(scope).items()
+        name: name if table == "measurements" else _TOPICS[table] + subset.words.heading(name)
+        for name, table in metrics(subset).items()
     }
 
 
-def metric(scope: Scope, name: str) -> list[Chart]:
-    known = metrics(scope)
+def metric(subset: StudySubset, name: str) -> list[Chart]:
+    known = metrics(subset)
     if name not in known:
         raise BenchbookError(f"there are no values of {name!r}", suggest(name, known))
-    table = scope.table(known[name])
+    table = subset.table(known[name])
     if known[name] != "measurements":
-        title = scope.words.heading(name)
+        title = subset.words.heading(name)
         return against_axis(
-            scope,
+            subset,
             table[~table.index.duplicated()],
             [Measure(name, title)],
             name=file_name(name),
@@ -64,7 +64,7 @@ def metric(scope: Scope, name: str) -> list[Chart]:
     table = table[table.metric == name]
     unit, unfinished = table.metric_unit.dropna(), int(table.value.isna().sum())
     return against_axis(
-        scope,
+        subset,
         table,
         [Measure("value", f"{name} ({unit.iloc[0]})" if len(unit) else name)],
         name=file_name("result", list(known).index(name) + 1, name),

@@ -12,7 +12,7 @@ from benchbook.figures.headings import Words
 from benchbook.figures.layout.thinning import THINNED, thin
 from benchbook.figures.palette import ALARM, PARTS
 from benchbook.figures.phrases import number, sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 
 Columns = dict[str, NDArray[Any]]
@@ -29,7 +29,7 @@ def run_timelines(
     analysis: Analysis, run_ids: Sequence[int], most_points: int = 600
 ) -> dict[int, Chart]:
     """By run. One without a series of two or more samples is left out."""
-    scope = Scope(analysis)
+    subset = StudySubset(analysis)
     intervals = _by_run(analysis.interval_samples(run_ids))
     samples = analysis.resource_samples(run_ids)
     resources = _by_run(
@@ -49,7 +49,7 @@ def run_timelines(
     charts = {}
     run: Any
     for run in analysis.runs.facts.loc[list(run_ids)].itertuples():
-        colour = scope.look(run.config_id).colour if run.is_used else GREY
+        colour = subset.look(run.config_id).colour if run.is_used else GREY
         layers = _of_sysbench(run, intervals.get(run.Index), colour, most_points)
         layers |= _of_collectors(resources.get(run.Index), most_points)
         if any(len(line.x) > 1 for lines in layers.values() for line in lines):

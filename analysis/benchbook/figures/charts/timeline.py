@@ -13,8 +13,8 @@ from benchbook.figures.chart import GREY, INK, Axis, Chart, Layer, Look, Mark, P
 from benchbook.figures.layout.thinning import THINNED, thin
 from benchbook.figures.palette import ALARM, BLUE, GREEN, ORANGE, PINK, SKY
 from benchbook.figures.phrases import number, sentences
-from benchbook.figures.scope import Scope
 from benchbook.figures.series_names import series_colour, series_name, series_run
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.timeline import Timeline
 from benchbook.metrics.timeline.event_times import Span, span_on
 from benchbook.metrics.timeline.replication import FLOW_CONTROL, IN_STEP
@@ -53,10 +53,10 @@ class Frame(NamedTuple):
         return self._replace(shown=self.shown.shifted(by_s), origin_s=self.origin_s + by_s)
 
 
-def dips(scope: Scope) -> list[Chart]:
-    timeline = scope.analysis.timeline
+def dips(subset: StudySubset) -> list[Chart]:
+    timeline = subset.analysis.timeline
     gravest = timeline.dips.gravest.series_id
-    panels = [_with_dips(scope, row) for row in _rows(timeline, gravest[:MOST_PANELS])]
+    panels = [_with_dips(subset, row) for row in _rows(timeline, gravest[:MOST_PANELS])]
     is_cut = len(gravest) > MOST_PANELS
     title = f"{MOST_PANELS} of {len(gravest):,} series with dips" if is_cut else "Series with dips"
     note = sentences(
@@ -68,7 +68,7 @@ def dips(scope: Scope) -> list[Chart]:
     return [_chart("dips", title, note, panels)] if panels else []
 
 
-def each_series(scope: Scope, series_ids: Sequence[int]) -> list[Chart]:
+def each_series(subset: StudySubset, series_ids: Sequence[int]) -> list[Chart]:
     """One view for each."""
     more = f"These are the first {MOST_VIEWS} of {len(series_ids):,} series."
     return [
@@ -76,11 +76,11 @@ def each_series(scope: Scope, series_ids: Sequence[int]) -> list[Chart]:
             name="series",
             title="Series over time",
             note=sentences(len(series_ids) > MOST_VIEWS and more, THINNED),
-            panels=[_with_dips(scope, row).model_copy(update={"title": ""})],
+            panels=[_with_dips(subset, row).model_copy(update={"title": ""})],
             panel_height=260,
-            selector={"series": series_name(scope, row)},
+            selector={"series": series_name(subset, row)},
         )
-        for row in _rows(scope.analysis.timeline, series_ids[:MOST_VIEWS])
+        for row in _rows(subset.analysis.timeline, series_ids[:MOST_VIEWS])
     ]
 
 
@@ -191,11 +191,11 @@ def _level(frame: Frame, span: Span, value: float, name: str) -> Layer:
     return Layer(kind="line", x=frame.x(span), y=numbers([value] * 2), name=name, look=_LEVEL)
 
 
-def _with_dips(scope: Scope, row: Any) -> Panel:
-    timeline = scope.analysis.timeline
+def _with_dips(subset: StudySubset, row: Any) -> Panel:
+    timeline = subset.analysis.timeline
     frame = _frame(timeline, row)
-    named = row._replace(series=series_name(scope, row))
-    panel, scale = _panel(timeline, named, frame, series_colour(scope, row))
+    named = row._replace(series=series_name(subset, row))
+    panel, scale = _panel(timeline, named, frame, series_colour(subset, row))
     table, times = timeline.dips.frame, timeline.dips.times
     for searched in table[table.series_id == row.Index].itertuples():
         panel = _with(panel, [], _unsearched(frame, searched.spans, row.step_s))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from benchbook.figures.scope import LOAD, Scope
+from benchbook.figures.subset import LOAD, StudySubset
 
 T = TypeVar("T")
 
@@ -28,23 +28,23 @@ class Facet(NamedTuple):
     def ids(self) -> list[int]:
         return [config_id for each in self.series for config_id in each.ids]
 
-    def placed_ids(self, scope: Scope) -> list[int]:
+    def placed_ids(self, subset: StudySubset) -> list[int]:
         """Those that have a value on the axis."""
-        return [each for each in self.ids if scope.ranks[self.axis][each] >= 0]
+        return [each for each in self.ids if subset.ranks[self.axis][each] >= 0]
 
 
 def views(
-    scope: Scope, ids: Sequence[int], parts_of: Callable[[Sequence[int]], list[T]], most: int
+    subset: StudySubset, ids: Sequence[int], parts_of: Callable[[Sequence[int]], list[T]], most: int
 ) -> list[tuple[dict[str, str], list[T]]]:
     """Cuts by as few labels as leave `most` panels or rows to a view, and into pages after that."""
 
     def largest(names: list[str]) -> int:
-        return max(len(parts_of(group)) for group in scope.groups(names, ids))
+        return max(len(parts_of(group)) for group in subset.groups(names, ids))
 
     chosen: list[str] = []
     size = len(parts_of(ids))
     candidates = [
-        name for name in scope.distinguishing(ids) if scope.count(name, ids) <= MOST_CHOICES
+        name for name in subset.distinguishing(ids) if subset.count(name, ids) <= MOST_CHOICES
     ]
     while size > most:
         sizes = {name: largest([*chosen, name]) for name in candidates if name not in chosen}
@@ -52,19 +52,23 @@ def views(
         useful = [
             name
             for name in sizes
-            if sizes[name] < size and 3 * scope.count([*chosen, name], ids) <= len(ids)
+            if sizes[name] < size and 3 * subset.count([*chosen, name], ids) <= len(ids)
         ]
         if not useful:
             break
         best = min(
             useful,
-            key=lambda name: (name == scope.colour, max(sizes[name], most), scope.count(name, ids)),
+            key=lambda name: (
+                name == subset.colour,
+                max(sizes[name], most),
+                subset.count(name, ids),
+            ),
         )
         chosen.append(best)
         size = sizes[best]
     result = []
-    for group in scope.groups(chosen, ids):
-        selector = {name: scope.spelt[name][group[0]] for name in chosen}
+    for group in subset.groups(chosen, ids):
+        selector = {name: subset.spelt[name][group[0]] for name in chosen}
         parts = parts_of(group)
         for start in range(0, len(parts), most):
             page = {"view": str(start // most + 1)} if size > most else {}
@@ -72,28 +76,28 @@ def views(
     return result
 
 
-def facets_of(scope: Scope, ids: Sequence[int], axis: str) -> list[Facet]:
+def facets_of(subset: StudySubset, ids: Sequence[int], axis: str) -> list[Facet]:
     """Panels in which a line joins only configurations that differ along the axis alone.
 
     Where the axis does not vary but one other quantity does, that is the panel's axis. What
     lacks the axis's label stands beside the lines most like it, if there is room.
     """
-    facets = _split(scope, ids, axis)
-    placed = [each for each in facets if each.placed_ids(scope)]
+    facets = _split(subset, ids, axis)
+    placed = [each for each in facets if each.placed_ids(subset)]
     for facet in [each for each in facets if each not in placed]:
         hosts = [each for each in placed if each.axis == facet.axis]
-        odd = [_differing(scope, facet, each) for each in hosts]
+        odd = [_differing(subset, facet, each) for each in hosts]
         for names, host in sorted(zip(odd, hosts, strict=True), key=lambda each: len(each[0]))[:1]:
-            guests = [Series(each.ids, scope.caption(each.ids[0], names)) for each in facet.series]
+            guests = [Series(each.ids, subset.caption(each.ids[0], names)) for each in facet.series]
             if _has_room([*host.series, *guests]):
                 host.series.extend(guests)
                 facets.remove(facet)
     return facets
 
 
-def _differing(scope: Scope, guest: Facet, host: Facet) -> list[str]:
-    both = [*guest.ids, *host.placed_ids(scope)]
-    return [name for name in scope.varying(both) if name not in (host.axis, scope.colour)]
+def _differing(subset: StudySubset, guest: Facet, host: Facet) -> list[str]:
+    both = [*guest.ids, *host.placed_ids(subset)]
+    return [name for name in subset.varying(both) if name not in (host.axis, subset.colour)]
 
 
 def _has_room(series: list[Series]) -> bool:
@@ -101,59 +105,63 @@ def _has_room(series: list[Series]) -> bool:
     return len(series) <= MOST_SERIES and len(remarks) <= MOST_REMARKS
 
 
-def _split(scope: Scope, ids: Sequence[int], axis: str, *, may_share: bool = True) -> list[Facet]:
-    free = _free_labels(scope, ids, axis)
-    if scope.count(axis, ids) == 1:
-        others = [name for name in free if not _is_nearly_constant(scope, ids, name)]
-        if len(others) == 1 and scope.is_ordered(others[0]) and scope.count(others[0], ids) > 2:
-            return _split(scope, ids, others[0])
-    splitting = [name for name in free if not _is_nearly_constant(scope, ids, name)]
-    commonest = max(scope.groups(free, ids), key=len)[0]
-    usual = {name: scope.ranks[name][commonest] for name in free}
+def _split(
+    subset: StudySubset, ids: Sequence[int], axis: str, *, may_share: bool = True
+) -> list[Facet]:
+    free = _free_labels(subset, ids, axis)
+    if subset.count(axis, ids) == 1:
+        others = [name for name in free if not _is_nearly_constant(subset, ids, name)]
+        if len(others) == 1 and subset.is_ordered(others[0]) and subset.count(others[0], ids) > 2:
+            return _split(subset, ids, others[0])
+    splitting = [name for name in free if not _is_nearly_constant(subset, ids, name)]
+    commonest = max(subset.groups(free, ids), key=len)[0]
+    usual = {name: subset.ranks[name][commonest] for name in free}
     if not splitting:
-        return [Facet(axis, _series(scope, ids, axis, usual))]
+        return [Facet(axis, _series(subset, ids, axis, usual))]
     # Labels that only some have mark variants of the rest, which share their panel.
-    partial = [name for name in splitting if any(scope.ranks[name][each] < 0 for each in ids)]
+    partial = [name for name in splitting if any(subset.ranks[name][each] < 0 for each in ids)]
     if may_share and partial == splitting:
-        series = _series(scope, ids, axis, usual | dict.fromkeys(partial, -1))
+        series = _series(subset, ids, axis, usual | dict.fromkeys(partial, -1))
         if _has_room(series) and all(len(each.ids) > 1 for each in series):
             return [Facet(axis, series)]
         may_share = False
-    name = min(splitting, key=lambda each: (each in partial, scope.count(each, ids)))
-    groups = scope.groups([name], ids)
-    return [each for group in groups for each in _split(scope, group, axis, may_share=may_share)]
+    name = min(splitting, key=lambda each: (each in partial, subset.count(each, ids)))
+    groups = subset.groups([name], ids)
+    return [each for group in groups for each in _split(subset, group, axis, may_share=may_share)]
 
 
-def _series(scope: Scope, ids: Sequence[int], axis: str, usual: dict[str, int]) -> list[Series]:
+def _series(
+    subset: StudySubset, ids: Sequence[int], axis: str, usual: dict[str, int]
+) -> list[Series]:
     """Each is remarked on where it departs from the usual rank of a label."""
-    places = scope.ranks[axis]
+    places = subset.ranks[axis]
     series = []
-    for group in scope.groups([*filter(None, [scope.colour]), *usual], ids):
-        odd = [name for name, rank in usual.items() if scope.ranks[name][group[0]] != rank]
-        remark = ", ".join(scope.value_name(name, scope.spelt[name][group[0]]) for name in odd)
+    for group in subset.groups([*filter(None, [subset.colour]), *usual], ids):
+        odd = [name for name, rank in usual.items() if subset.ranks[name][group[0]] != rank]
+        remark = ", ".join(subset.value_name(name, subset.spelt[name][group[0]]) for name in odd)
         line = sorted((each for each in group if places[each] >= 0), key=places.__getitem__)
         unplaced = [each for each in group if places[each] < 0]
         series += [Series(part, remark) for part in (line, unplaced) if part]
     return series
 
 
-def _free_labels(scope: Scope, ids: Sequence[int], axis: str) -> list[str]:
+def _free_labels(subset: StudySubset, ids: Sequence[int], axis: str) -> list[str]:
     """Those that vary, and follow neither the colour nor the axis."""
 
     def follows(name: str) -> bool:
         if name in LOAD:
             return False
-        if scope.colour and scope.count([name, scope.colour], ids) == scope.count(
-            scope.colour, ids
+        if subset.colour and subset.count([name, subset.colour], ids) == subset.count(
+            subset.colour, ids
         ):
             return True
-        counts = {scope.count(names, ids) for names in (name, axis, [name, axis])}
+        counts = {subset.count(names, ids) for names in (name, axis, [name, axis])}
         return axis not in LOAD and len(counts) == 1 and min(counts) > 2
 
-    return [n for n in scope.varying(ids) if n not in (axis, scope.colour) and not follows(n)]
+    return [n for n in subset.varying(ids) if n not in (axis, subset.colour) and not follows(n)]
 
 
-def _is_nearly_constant(scope: Scope, ids: Sequence[int], name: str) -> bool:
+def _is_nearly_constant(subset: StudySubset, ids: Sequence[int], name: str) -> bool:
     """A stray or two are better shown beside the rest than in a panel of their own."""
-    strays = len(ids) - max(map(len, scope.groups([name], ids)))
+    strays = len(ids) - max(map(len, subset.groups([name], ids)))
     return strays <= min(2, STRAY_SHARE * len(ids))

@@ -12,7 +12,7 @@ from benchbook.figures.layout import rows
 from benchbook.figures.layout.facets import Facet, Series, facets_of, views
 from benchbook.figures.layout.points import Points, unsteady_key
 from benchbook.figures.layout.scales import Measure, label_axis, value_axis
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 # Beyond this, a shared linear scale would flatten the lower panel.
 _PANELS_APART = 8
@@ -23,7 +23,7 @@ Overlay = Callable[[Facet, Series, Layer], list[Layer]]
 
 
 def against_axis(
-    scope: Scope,
+    subset: StudySubset,
     table: pd.DataFrame,
     measures: Sequence[Measure],
     *,
@@ -34,13 +34,13 @@ def against_axis(
     overlay: Overlay | None = None,
 ) -> list[Chart]:
     """Bars take the place of lines where the axis has no order. `x` replaces its positions."""
-    points = Points(scope, table, measures)
+    points = Points(subset, table, measures)
     if not points.ids:
         return []
-    axis = scope.axis
-    if axis is not None and scope.is_ordered(axis):
+    axis = subset.axis
+    if axis is not None and subset.is_ordered(axis):
         most = 6 if len(points.measures) == 1 else 3
-        cut = views(scope, points.ids, lambda ids: facets_of(scope, ids, axis), most)
+        cut = views(subset, points.ids, lambda ids: facets_of(subset, ids, axis), most)
         if any(len(each.ids) > 1 for _, facets in cut for f in facets for each in f.series):
             return [
                 _View(points, facets, x, overlay).chart(name, title, note, selector)
@@ -82,18 +82,18 @@ class _View:
             panels=panels,
             columns=self.columns,
             panel_height=340 if len(panels) == 1 else 280 if len(panels) <= self.columns else 220,
-            legend_title=self.points.scope.colour or "",
+            legend_title=self.points.subset.colour or "",
             selector=selector,
         )
 
     def _panel(self, facet: Facet, measure: Measure) -> Panel:
-        points, scope = self.points, self.points.scope
+        points, subset = self.points, self.points.subset
         alike = [each for f in self.facets if f.axis == facet.axis for each in f.ids]
-        x_axis, places = label_axis(scope, facet.axis, alike, self.columns)
+        x_axis, places = label_axis(subset, facet.axis, alike, self.columns)
         layers = []
         for series in facet.series:
             ids = series.ids
-            look = scope.look(ids[0])
+            look = subset.look(ids[0])
             if series.remark:
                 marker, dash = _REMARKED[self.remarks.index(series.remark) % len(_REMARKED)]
                 look = look.model_copy(update={"marker": marker, "dash": dash, "size": 9})
@@ -102,19 +102,19 @@ class _View:
                 x=points.values(self.x.column, ids) if self.x else [places[each] for each in ids],
                 y=points.values(measure.column, ids),
                 y_range=points.interval(measure, ids),
-                name=", ".join(filter(None, [scope.series_name(ids[0]), series.remark])),
+                name=", ".join(filter(None, [subset.series_name(ids[0]), series.remark])),
                 look=look,
                 hollow=points.hollow(ids),
                 **points.details(ids, *filter(None, [self.x, measure])),
             )
             layers += [line, *(self.overlay(facet, series, line) if self.overlay else [])]
-        own = facet.placed_ids(scope) or facet.ids
+        own = facet.placed_ids(subset) or facet.ids
         fixed = [
             name
-            for name in scope.distinguishing(self.ids)
-            if name != scope.colour and scope.count(name, own) == 1
+            for name in subset.distinguishing(self.ids)
+            if name != subset.colour and subset.count(name, own) == 1
         ]
-        title = ", ".join(filter(None, [measure.heading, scope.caption(own[0], fixed)]))
+        title = ", ".join(filter(None, [measure.heading, subset.caption(own[0], fixed)]))
         if points.table[measure.column][facet.ids].isna().all():
             title += " (no data)"
         return Panel(

@@ -8,7 +8,7 @@ import pandas as pd
 from benchbook.figures.chart import GREY, Layer, Look, Numbers, numbers
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.phrases import sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _INTERVALS = {
     "between runs": "between repeats",
@@ -19,8 +19,10 @@ _INTERVALS = {
 class Points:
     """A table with one row per configuration."""
 
-    def __init__(self, scope: Scope, table: pd.DataFrame, measures: Sequence[Measure]) -> None:
-        self.scope = scope
+    def __init__(
+        self, subset: StudySubset, table: pd.DataFrame, measures: Sequence[Measure]
+    ) -> None:
+        self.subset = subset
         self.measures = [each for each in measures if table[each.column].notna().any()]
         self.table = table.dropna(subset=[each.column for each in self.measures], how="all")
         self.ids: list[int] = self.table.index.tolist() if self.measures else []
@@ -35,22 +37,22 @@ class Points:
 
     def details(self, ids: Sequence[int], *measures: Measure) -> dict[str, Any]:
         """A layer's hovers and runs."""
-        scope = self.scope
+        subset = self.subset
         lines = (
             [
-                scope.caption(each),
+                subset.caption(each),
                 *(measure.in_words(self._rows.get(each, {})) for measure in measures),
-                "Not steady" * (each in scope.unsteady),
+                "Not steady" * (each in subset.unsteady),
             ]
             for each in ids
         )
         return {
             "hovers": ["\n".join(filter(None, each)) for each in lines],
-            "runs": [scope.runs[each] for each in ids],
+            "runs": [subset.runs[each] for each in ids],
         }
 
     def hollow(self, ids: Sequence[int]) -> list[bool]:
-        unsteady = [each in self.scope.unsteady for each in ids]
+        unsteady = [each in self.subset.unsteady for each in ids]
         return unsteady if any(unsteady) else []
 
     def remarks(self) -> str:
@@ -62,7 +64,7 @@ class Points:
                 repeats = self.table.repeats[self.table[f"{column}_low"].notna()]
                 kinds |= {"between runs" if count > 1 else "within run" for count in repeats}
         words = ", or else ".join(text for kind, text in _INTERVALS.items() if kind in kinds)
-        derived = self.scope.frame.latency_is_derived[self.ids].any()
+        derived = self.subset.frame.latency_is_derived[self.ids].any()
         return sentences(
             self.table[columns].isna().any(axis=None) and "What is not drawn is unknown, not zero.",
             kinds and f"Error bars are 95% intervals {words}.",

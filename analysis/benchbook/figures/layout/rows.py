@@ -12,7 +12,7 @@ from benchbook.figures.layout.points import Points
 from benchbook.figures.layout.scales import Measure
 from benchbook.figures.palette import PARTS
 from benchbook.figures.phrases import number
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 MOST_ROWS = 36
 _LONGEST_CAPTION = 64
@@ -22,7 +22,7 @@ _LONGEST_CAPTION = 64
 class Rows:
     """One view's rows, the first at the top."""
 
-    scope: Scope
+    subset: StudySubset
     ids: list[int]
     axis: Axis
 
@@ -30,11 +30,11 @@ class Rows:
         return [float(self.ids.index(each)) for each in ids]
 
     def by_colour(self) -> list[list[int]]:
-        return self.scope.groups([*filter(None, [self.scope.colour])], self.ids)
+        return self.subset.groups([*filter(None, [self.subset.colour])], self.ids)
 
 
 def by_row(
-    scope: Scope,
+    subset: StudySubset,
     ids: Sequence[int],
     panels_of: Callable[[Rows], list[Panel]],
     *,
@@ -49,32 +49,32 @@ def by_row(
     most_rows: int = MOST_ROWS,
 ) -> list[Chart]:
     """The colours of one place lie next to each other, unless the rows are `ranked` already."""
-    labels = scope.distinguishing(ids) if named_by is None else named_by
+    labels = subset.distinguishing(ids) if named_by is None else named_by
     order = sorted(
         labels,
         key=lambda each: (
-            each == scope.colour,
-            each == scope.axis,
-            scope.is_numeric(each),
-            scope.count(each, ids),
+            each == subset.colour,
+            each == subset.axis,
+            subset.is_numeric(each),
+            subset.count(each, ids),
         ),
     )
 
     if ranked:
-        order.sort(key=lambda each: each == scope.axis)
+        order.sort(key=lambda each: each == subset.axis)
 
     def in_order(some: Sequence[int]) -> list[int]:
-        return list(some) if ranked else [i for group in scope.groups(order, some) for i in group]
+        return list(some) if ranked else [i for group in subset.groups(order, some) for i in group]
 
     charts = []
-    for selector, shown in views(scope, ids, in_order, most_rows) if ids else []:
+    for selector, shown in views(subset, ids, in_order, most_rows) if ids else []:
         telling = [each for each in order if each not in selector]
-        captions = [scope.caption(each, telling) or scope.caption(each, labels) for each in shown]
+        captions = [subset.caption(each, telling) or subset.caption(each, labels) for each in shown]
         axis = Axis(
             ticks=list(enumerate(_shortened(captions))),
             limits=(len(shown) - 0.4, -0.9),
         )
-        panels = panels_of(Rows(scope, shown, axis))
+        panels = panels_of(Rows(subset, shown, axis))
         charts.append(
             Chart(
                 name=name,
@@ -100,7 +100,7 @@ def _shortened(captions: list[str]) -> list[str]:
 
 def bars(points: Points, *, name: str, title: str, note: str, ranked: bool = False) -> list[Chart]:
     """A panel per measure, with each value written beside its bar."""
-    scope = points.scope
+    subset = points.subset
 
     def panel(rows: Rows, measure: Measure) -> Panel:
         layers = [
@@ -108,8 +108,8 @@ def bars(points: Points, *, name: str, title: str, note: str, ranked: bool = Fal
                 kind="bars",
                 x=points.values(measure.column, ids),
                 y=rows.places(ids),
-                name=scope.series_name(ids[0]),
-                look=scope.look(ids[0]).model_copy(update={"width": 0.7}),
+                name=subset.series_name(ids[0]),
+                look=subset.look(ids[0]).model_copy(update={"width": 0.7}),
                 **points.details(ids, measure),
             )
             for ids in rows.by_colour()
@@ -129,12 +129,12 @@ def bars(points: Points, *, name: str, title: str, note: str, ranked: bool = Fal
             )
         ends = np.fmax(*np.array([values, interval[1] if interval else values], dtype="float64"))
         texts = [
-            "" if value is None else number(value) + " (not steady)" * (each in scope.unsteady)
+            "" if value is None else number(value) + " (not steady)" * (each in subset.unsteady)
             for each, value in zip(rows.ids, values, strict=True)
         ]
         sharing = [each.column for each in points.measures if each.title == measure.title]
         reach = points.table.filter([*sharing, *(f"{each}_high" for each in sharing)]).loc[rows.ids]
-        room = 0.12 * min(3, len(points.measures)) * (2 if scope.unsteady else 1)
+        room = 0.12 * min(3, len(points.measures)) * (2 if subset.unsteady else 1)
         return Panel(
             x=_reaching(measure.title, reach.to_numpy("float64", na_value=np.nan), room, points),
             y=rows.axis,
@@ -143,7 +143,7 @@ def bars(points: Points, *, name: str, title: str, note: str, ranked: bool = Fal
         )
 
     return by_row(
-        scope,
+        subset,
         points.ids,
         lambda rows: [panel(rows, measure) for measure in points.measures],
         name=name,
@@ -151,7 +151,7 @@ def bars(points: Points, *, name: str, title: str, note: str, ranked: bool = Fal
         note=note,
         caveat=points.remarks(),
         ranked=ranked,
-        legend_title=scope.colour or "",
+        legend_title=subset.colour or "",
     )
 
 

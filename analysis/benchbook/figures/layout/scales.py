@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchbook.figures.chart import Axis
 from benchbook.figures.phrases import number
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 LOG_RANGE = 30
 _CHARACTERS_ACROSS = 96
@@ -50,13 +50,13 @@ def value_axis(title: str, values: pd.Series, *, may_be_log: bool) -> Axis:
 
 
 def label_axis(
-    scope: Scope, name: str, ids: Sequence[int], columns: int
+    subset: StudySubset, name: str, ids: Sequence[int], columns: int
 ) -> tuple[Axis, dict[int, float]]:
     """The axis, with the tested values as ticks, and each configuration's position on it."""
-    groups = scope.groups([name], ids)
-    title = scope.words.heading(name) if name in ("threads", "rate") else name
-    values = scope.all_places[name][[group[0] for group in groups]]
-    if scope.is_numeric(name) and values.notna().any():
+    groups = subset.groups([name], ids)
+    title = subset.words.heading(name) if name in ("threads", "rate") else name
+    values = subset.all_places[name][[group[0] for group in groups]]
+    if subset.is_numeric(name) and values.notna().any():
         places = [float(value) for value in values.dropna()]
         lowest, highest = min(places), max(places)
         # Steps that multiply leave the middle value far below the middle of the range.
@@ -69,11 +69,11 @@ def label_axis(
             places.insert(0, aside)
     else:
         places, log = [float(n) for n in range(len(groups))], False
-    ticks = [(at, scope.spelt[name][group[0]]) for at, group in zip(places, groups, strict=True)]
+    ticks = [(at, subset.spelt[name][group[0]]) for at, group in zip(places, groups, strict=True)]
     scaled = [math.log(at) if log else at for at in places]
     margin = 0.05 * (max(scaled) - min(scaled)) or 0.5
     low, high = min(scaled) - margin, max(scaled) + margin
-    if scope.is_numeric(name) or len(ticks) > 12:
+    if subset.is_numeric(name) or len(ticks) > 12:
         ticks = _uncrowded(ticks, [(at - low) / (high - low) for at in scaled], columns)
     axis = Axis(
         title=f"{title}, log scale" if log and name != "threads" else title,

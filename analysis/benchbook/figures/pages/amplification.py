@@ -4,26 +4,26 @@ from benchbook.figures.blocks import Block, Missing
 from benchbook.figures.charts import resources
 from benchbook.figures.pages import doubts
 from benchbook.figures.phrases import joined, sentences
-from benchbook.figures.scope import Scope
 from benchbook.figures.sentences import usage
+from benchbook.figures.subset import StudySubset
 from benchbook.findings import Code
 
 
-def amplification(scope: Scope) -> list[Block]:
-    table = scope.table("amplification")
+def amplification(subset: StudySubset) -> list[Block]:
+    table = subset.table("amplification")
     columns = ("write_kib_per_txn", "read_kib_per_txn", "cpu_us_per_txn")
-    items = [item for column in columns for item in usage.per_transaction(scope, column)]
+    items = [item for column in columns for item in usage.per_transaction(subset, column)]
     figures = [
-        resources.io_per_transaction(scope),
-        resources.cpu_per_transaction(scope),
-        resources.cpu(scope),
+        resources.io_per_transaction(subset),
+        resources.cpu_per_transaction(subset),
+        resources.cpu(subset),
     ]
     absent: list[Block] = []
     wanted = (("disk traffic", "iostat -dxt 1", figures[0]), ("CPU use", "vmstat -t 1", figures[2]))
     if lacking := {what: f"`{command}`" for what, command, drawn in wanted if not drawn}:
         how = sentences(
             f"Run {joined(lacking.values())} beside sysbench and keep the output next to the log.",
-            scope.analysis.quantities.series["quantity"].null_count
+            subset.analysis.quantities.series["quantity"].null_count
             and "Or say under `series` in study.yml what the unknown exported series measure.",
         )
         absent.append(Missing(f"No run has a known record of its {' or '.join(lacking)}", how))
@@ -34,13 +34,13 @@ def amplification(scope: Scope) -> list[Block]:
     shown = """threads rate tps write_kib_per_txn read_kib_per_txn write_amplification
         cpu_us_per_txn context_switches_per_txn write_kib_s read_kib_s writes_per_txn reads_per_txn
         io_source device"""
-    hosts = scope.table("hosts")
+    hosts = subset.table("hosts")
     return [
-        *doubts.with_answers(scope, items, *codes, *more),
+        *doubts.with_answers(subset, items, *codes, *more),
         *figures,
         *absent,
-        scope.table_block("amplification", "Every configuration", shown, rows=table),
-        scope.table_block(
+        subset.table_block("amplification", "Every configuration", shown, rows=table),
+        subset.table_block(
             "hosts", "Host by host", rows=hosts if hosts.index.has_duplicates else hosts[:0]
         ),
     ]

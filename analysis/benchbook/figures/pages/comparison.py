@@ -9,15 +9,15 @@ from benchbook.figures.blocks import Block, Item, Missing, Table, Text
 from benchbook.figures.chart import file_name, run_list
 from benchbook.figures.charts import ratios
 from benchbook.figures.pages.doubts import EXAMPLES, MOST_FOLDED, with_answers
-from benchbook.figures.scope import Scope
 from benchbook.figures.sentences import comparing
+from benchbook.figures.subset import StudySubset
 from benchbook.findings import Code
 
 _MOST_SIDES = 12
 
 
-def comparison(scope: Scope) -> list[Block]:
-    pairing = scope.analysis.pairs
+def comparison(subset: StudySubset) -> list[Block]:
+    pairing = subset.analysis.pairs
     if not pairing.matchings and not pairing.is_declared:
         how = (
             "No two configurations differ only in a choice, such as a server or a setting. To pair "
@@ -25,28 +25,28 @@ def comparison(scope: Scope) -> list[Block]:
             "`compare: {by: engine, baseline: InnoDB}`."
         )
         return [Missing("There is nothing to compare", how)]
-    sides = comparing.sides(scope)
-    items = sides if len(sides) <= _MOST_SIDES else comparing.ranking(scope)
+    sides = comparing.sides(subset)
+    items = sides if len(sides) <= _MOST_SIDES else comparing.ranking(subset)
     codes = Code.SIDES_DIFFER, Code.WARMUP_DIFFERS, Code.REPEATS_APART, Code.PERCENTILE_RANKS_MIXED
-    answers = [*items, *comparing.crossings(scope)]
-    blocks = with_answers(scope, answers, *codes, closing=_own_baselines(scope))
-    for each in ratios.comparisons(scope):
-        across = ratios.along_axis(scope, each)
+    answers = [*items, *comparing.crossings(subset)]
+    blocks = with_answers(subset, answers, *codes, closing=_own_baselines(subset))
+    for each in ratios.comparisons(subset):
+        across = ratios.along_axis(subset, each)
         repeats_it = across and each.rows.metric.nunique() == 1
-        by_metric = [] if repeats_it else ratios.by_metric(scope, each)
-        blocks += [ratios.overall(scope, each), across, by_metric, pivot(scope, each)]
+        by_metric = [] if repeats_it else ratios.by_metric(subset, each)
+        blocks += [ratios.overall(subset, each), across, by_metric, pivot(subset, each)]
     return [
         *blocks,
-        *_unpaired(scope),
-        scope.table_block("overall", "Each side over all its pairs", folded=True),
-        scope.table_block("crossovers", "Who is ahead along the axis", folded=True),
-        scope.table_block("comparison", "Every ratio, with its interval", folded=True),
+        *_unpaired(subset),
+        subset.table_block("overall", "Each side over all its pairs", folded=True),
+        subset.table_block("crossovers", "Who is ahead along the axis", folded=True),
+        subset.table_block("comparison", "Every ratio, with its interval", folded=True),
     ]
 
 
-def _own_baselines(scope: Scope) -> str:
+def _own_baselines(subset: StudySubset) -> str:
     """How to change a baseline that nobody asked for."""
-    pairing = scope.analysis.pairs
+    pairing = subset.analysis.pairs
     if pairing.is_declared:
         return ""
     first = pairing.matchings[0]
@@ -54,14 +54,14 @@ def _own_baselines(scope: Scope) -> str:
     return f"benchbook picked the baseline. Change it in study.yml: `compare: {entry}`."
 
 
-def pivot(scope: Scope, comparison: ratios.Comparison) -> Table:
+def pivot(subset: StudySubset, comparison: ratios.Comparison) -> Table:
     """A row per pair: its verdict, and the ratio in each metric."""
-    rows, verdicts = comparison.rows, comparison.part_of(scope.table("verdicts"))
-    block = scope.table_block("verdicts", f"Verdicts against {comparison.baseline}", rows=verdicts)
+    rows, verdicts = comparison.rows, comparison.part_of(subset.table("verdicts"))
+    block = subset.table_block("verdicts", f"Verdicts against {comparison.baseline}", rows=verdicts)
     labels = [name for name in block.labels if name in verdicts]
     cells = pd.Series([ratios.signed_ratio(row) for row in rows.itertuples()], rows.index)
     columns = {
-        f"Ratio of {scope.words.metric(name)}": cells[rows.metric == name]
+        f"Ratio of {subset.words.metric(name)}": cells[rows.metric == name]
         for name in rows.metric.unique()
     }
     return replace(
@@ -75,11 +75,11 @@ def pivot(scope: Scope, comparison: ratios.Comparison) -> Table:
     )
 
 
-def _unpaired(scope: Scope) -> list[Block]:
-    run_ids = set(scope.run_ids)
+def _unpaired(subset: StudySubset) -> list[Block]:
+    run_ids = set(subset.run_ids)
     items = [
         Item(each.message, f"{each.about}:", run_list(each.run_ids))
-        for each in scope.analysis.pairs.findings
+        for each in subset.analysis.pairs.findings
         if run_ids.intersection(each.run_ids)
     ]
     if not items:
@@ -89,21 +89,21 @@ def _unpaired(scope: Scope) -> list[Block]:
     return [Text(title, items=items[:EXAMPLES], folded=folded, closing=Code.NO_PARTNER.advice)]
 
 
-def differences(scope: Scope) -> list[Block]:
-    basis = scope.analysis.differences.basis_in_words
+def differences(subset: StudySubset) -> list[Block]:
+    basis = subset.analysis.differences.basis_in_words
     if not basis:
         return []
-    table = scope.table("differences")
-    if table.empty and (scope.frame.origin == "table").all():
+    table = subset.table("differences")
+    if table.empty and (subset.frame.origin == "table").all():
         return []
     # Two products have hundreds of settings that the other lacks; those that both have come first.
     one_sided = table.setting_value.isna() | table.baseline_setting_value.isna()
     items = [Item(each) for each in basis]
     return [
         Text("What else differs", items=items[:EXAMPLES], folded=items[EXAMPLES:]),
-        scope.table_block("differences", "Settings that differ", rows=table[~one_sided]),
+        subset.table_block("differences", "Settings that differ", rows=table[~one_sided]),
         replace(
-            scope.table_block(
+            subset.table_block(
                 "differences", "Settings that only one side has", rows=table[one_sided], folded=True
             ),
             name="one-sided-settings",

@@ -2,13 +2,13 @@
 
 from benchbook.figures.blocks import Block, Missing, Text
 from benchbook.figures.phrases import counted, joined, number, sentences, span
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _STATUSES = ("failed", "partly read", "read", "ignored")
 
 
-def files(scope: Scope) -> list[Block]:
-    table = scope.table("files")
+def files(subset: StudySubset) -> list[Block]:
+    table = subset.table("files")
     statuses, kinds = table.status.value_counts(), table.kind.dropna().value_counts()
     kb = float(table.size_bytes.sum()) / 1000
     size = f"{number(kb)} kB" if kb < 1000 else f"{number(kb / 1000)} MB"
@@ -23,12 +23,12 @@ def files(scope: Scope) -> list[Block]:
     note = "A file's kind is told from its content. The CSV has each file's checksum."
     return [
         Text(paragraphs=[account], tone="answer"),
-        scope.table_block("files", "Files", columns, note=note, rows=gravest_first),
+        subset.table_block("files", "Files", columns, note=note, rows=gravest_first),
     ]
 
 
-def runs(scope: Scope) -> list[Block]:
-    table = scope.table("runs")
+def runs(subset: StudySubset) -> list[Block]:
+    table = subset.table("runs")
     if table.empty:
         return [
             Missing(
@@ -53,19 +53,19 @@ def runs(scope: Scope) -> list[Block]:
     )
     columns = """threads rate status is_used duration_s window_start_s window_end_s steady
         tps tps_whole_run trim_change_pct latency_avg_ms workload"""
-    return [scope.table_block("runs", "Runs and their windows", columns, note=note)]
+    return [subset.table_block("runs", "Runs and their windows", columns, note=note)]
 
 
-def collectors(scope: Scope) -> list[Block]:
-    table = scope.table("collectors")
+def collectors(subset: StudySubset) -> list[Block]:
+    table = subset.table("collectors")
     if table.empty:
         return []
     kinds = table.groupby("collector").run_id.nunique()
     note = (
-        f"Of {counted(len(scope.run_ids), 'run')}, "
+        f"Of {counted(len(subset.run_ids), 'run')}, "
         f"{joined(f'{count:,} had {kind}' for kind, count in kinds.items())}. "
         "The lead is how long before the load a collector started; its samples are shifted by it."
     )
     columns = """threads collector host placed_by collector_interval_s collector_lead_s
         collector_coverage path"""
-    return [scope.table_block("collectors", "Collectors", columns, note=note)]
+    return [subset.table_block("collectors", "Collectors", columns, note=note)]

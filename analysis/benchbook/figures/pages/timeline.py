@@ -7,9 +7,9 @@ import pandas as pd
 from benchbook.figures.blocks import Block, Item, Missing, Table, Text
 from benchbook.figures.charts import timeline as charts
 from benchbook.figures.phrases import sentences
-from benchbook.figures.scope import Scope
 from benchbook.figures.sentences import timeline as told
 from benchbook.figures.series_names import series_name, series_run
+from benchbook.figures.subset import StudySubset
 
 _EVENT_COST = """event event_status duration_s series unit tps_before tps_during tps_after
     overhead_pct overhead_low_pct overhead_high_pct effect recovery_s began"""
@@ -18,10 +18,10 @@ _EVENT_RESOURCES = """event latency_series latency_before_ms latency_during_ms l
     write_during_kib_s write_after_kib_s"""
 
 
-def timeline(scope: Scope) -> list[Block]:
-    found = scope.analysis.timeline
-    items: list[Item] = [*told.events(found), *told.replication(found), *told.dips(scope)]
-    blocks = [*_events(scope), *_replication(scope), *_dips(scope)]
+def timeline(subset: StudySubset) -> list[Block]:
+    found = subset.analysis.timeline
+    items: list[Item] = [*told.events(found), *told.replication(found), *told.dips(subset)]
+    blocks = [*_events(subset), *_replication(subset), *_dips(subset)]
     if blocks:
         closing = "" if found.dips.frame.empty else told.search_extent(found)
         answer = Text(items=items, closing=closing, tone="answer")
@@ -36,35 +36,35 @@ def timeline(scope: Scope) -> list[Block]:
     return [Missing(what, "Name those to search and draw under `dips.series`.")]
 
 
-def _events(scope: Scope) -> list[Block]:
-    table = scope.analysis.table("events")
+def _events(subset: StudySubset) -> list[Block]:
+    table = subset.analysis.table("events")
     if table.empty:
         return []
     note = "Overhead is against the undisturbed time just before. The interval is within one run."
     blocks: list[Block] = [
-        charts.events(scope.analysis.timeline),
-        scope.table_block("events", "What each event cost", _EVENT_COST, note=note, rows=table),
+        charts.events(subset.analysis.timeline),
+        subset.table_block("events", "What each event cost", _EVENT_COST, note=note, rows=table),
     ]
     if table[["latency_series", "io_source"]].notna().any(axis=None):
         title = "Latency and I/O around each event"
-        resources = scope.table_block("events", title, _EVENT_RESOURCES, rows=table)
+        resources = subset.table_block("events", title, _EVENT_RESOURCES, rows=table)
         blocks.append(resources)
     return blocks
 
 
-def _replication(scope: Scope) -> list[Block]:
-    table = scope.analysis.table("replication")
+def _replication(subset: StudySubset) -> list[Block]:
+    table = subset.analysis.table("replication")
     if table.empty:
         return []
     note = "Rates are seconds of lag, or queued transactions, per second."
     return [
-        charts.replication(scope.analysis.timeline),
-        scope.table_block("replication", "Replication episodes", note=note, rows=table),
+        charts.replication(subset.analysis.timeline),
+        subset.table_block("replication", "Replication episodes", note=note, rows=table),
     ]
 
 
-def _dips(scope: Scope) -> list[Block]:
-    analysis = scope.analysis
+def _dips(subset: StudySubset) -> list[Block]:
+    analysis = subset.analysis
     found, settings = analysis.timeline.dips, analysis.manifest.dips
     if found.frame.empty:
         return []
@@ -78,20 +78,20 @@ def _dips(scope: Scope) -> list[Block]:
         "variation does not explain. Level, depth and duration are medians over the dips.",
         harmless and "Those in latency, queues or idle time lose no work, and are only listed.",
     )
-    each = scope.table_block("dips", "Dips in each series", note=note)
+    each = subset.table_block("dips", "Dips in each series", note=note)
     return [
-        charts.dips(scope),
-        charts.each_series(scope, drawn),
-        _by_run(scope, each, found.frame),
-        _by_run(scope, scope.table_block("dip_times", "Every dip", folded=True), found.times),
+        charts.dips(subset),
+        charts.each_series(subset, drawn),
+        _by_run(subset, each, found.frame),
+        _by_run(subset, subset.table_block("dip_times", "Every dip", folded=True), found.times),
     ]
 
 
-def _by_run(scope: Scope, table: Table, source: pd.DataFrame) -> Table:
+def _by_run(subset: StudySubset, table: Table, source: pd.DataFrame) -> Table:
     if source.empty:
         return table
-    rows = scope.analysis.timeline.series.rows
-    names = {each: series_name(scope, rows[each]) for each in source.series_id.unique()}
+    rows = subset.analysis.timeline.series.rows
+    names = {each: series_name(subset, rows[each]) for each in source.series_id.unique()}
     return replace(
         table,
         shown={"series": [names[each] for each in source.series_id]},

@@ -8,7 +8,7 @@ import pandas as pd
 from benchbook.figures.blocks import Item
 from benchbook.figures.charts.ratios import Comparison, comparisons, ratio_text, side_name
 from benchbook.figures.phrases import joined, number, sentences
-from benchbook.figures.scope import Scope
+from benchbook.figures.subset import StudySubset
 
 _VERDICTS = {
     "better": "better",
@@ -22,34 +22,34 @@ _MOST_CONDITIONS = 3
 _TIMES_FROM = 2
 
 
-def sides(scope: Scope) -> list[Item]:
+def sides(subset: StudySubset) -> list[Item]:
     """A point per side, over all its pairs."""
-    verdicts = scope.table("verdicts")
+    verdicts = subset.table("verdicts")
     items = []
-    for comparison in comparisons(scope):
+    for comparison in comparisons(subset):
         table = comparison.rows
         of_comparison = comparison.part_of(verdicts)
-        means = comparison.part_of(scope.table("overall"))
+        means = comparison.part_of(subset.table("overall"))
         means = means[means.metric == comparison.main_metric]
-        for ids in scope.groups(comparison.labels, table.index.unique()):
+        for ids in subset.groups(comparison.labels, table.index.unique()):
             rows = table.loc[ids]
             main = rows[rows.metric == comparison.main_metric]
             mean = next(means[means.index.isin(ids)].itertuples(), None)
             text = sentences(
-                _size(scope, main, mean),
-                _overall(scope, rows, of_comparison.verdict[ids]),
+                _size(subset, main, mean),
+                _overall(subset, rows, of_comparison.verdict[ids]),
             )
-            side = side_name(scope, comparison.labels, ids[0])
+            side = side_name(subset, comparison.labels, ids[0])
             items.append(Item(text, f"{side} against {comparison.baseline}."))
     return items
 
 
-def _size(scope: Scope, rows: pd.DataFrame, mean: Any) -> str:
+def _size(subset: StudySubset, rows: pd.DataFrame, mean: Any) -> str:
     known = list(rows.dropna(subset="ratio").sort_values("ratio").itertuples())
     if not known:
         return ""
-    metric = scope.words.metric(str(known[0].metric))
-    if scope.count(scope.conditions, rows.index) > 1 and mean.ratio > 0:
+    metric = subset.words.metric(str(known[0].metric))
+    if subset.count(subset.conditions, rows.index) > 1 and mean.ratio > 0:
         worst, best = (known[0], known[-1])[:: 1 if mean.better_when == "higher" else -1]
         return (
             f"Over {mean.pairs} pairs, its {metric} is {mean.ratio:.2f}× the baseline's (geometric "
@@ -79,7 +79,7 @@ def _at_least(rows: pd.DataFrame) -> str:
     return "" if least == "0%" else f": {rows.verdict.iloc[0]}, by at least {least}"
 
 
-def _overall(scope: Scope, rows: pd.DataFrame, verdicts: pd.Series) -> str:
+def _overall(subset: StudySubset, rows: pd.DataFrame, verdicts: pd.Series) -> str:
     opening = "All metrics together, it is" if rows.metric.nunique() > 1 else "That is"
     tally = _tally(verdicts, rows)
     traded = rows.loc[verdicts.index[verdicts == "trade-off"]]
@@ -94,7 +94,7 @@ def _overall(scope: Scope, rows: pd.DataFrame, verdicts: pd.Series) -> str:
         most, *fewer = sorted(set(counts), reverse=True)
         told = [most, *(each for each in fewer[:1] if 2 * each >= total)]
         return " and ".join(
-            f"on {joined(map(scope.words.metric, counts.index[counts == count]), 4)}"
+            f"on {joined(map(subset.words.metric, counts.index[counts == count]), 4)}"
             + f" ({count} of {total})" * (told != [total])
             for count in told
         )
@@ -120,17 +120,17 @@ def _tally(verdicts: pd.Series, rows: pd.DataFrame) -> str:
     return tally
 
 
-def crossings(scope: Scope) -> list[Item]:
+def crossings(subset: StudySubset) -> list[Item]:
     """Where each side is clearly ahead on some stretch of an axis that has an order."""
-    axis = scope.analysis.axis
-    if axis is None or not scope.is_ordered(axis) or axis in scope.filters:
+    axis = subset.analysis.axis
+    if axis is None or not subset.is_ordered(axis) or axis in subset.filters:
         return []
     items = []
-    for comparison in comparisons(scope):
-        table = comparison.part_of(scope.table("crossovers"))
+    for comparison in comparisons(subset):
+        table = comparison.part_of(subset.table("crossovers"))
         table = table[table.metric == comparison.main_metric]
-        others = [name for name in scope.ranks if name != axis]
-        lines = [table.loc[ids] for ids in scope.groups(others, table.index.unique())]
+        others = [name for name in subset.ranks if name != axis]
+        lines = [table.loc[ids] for ids in subset.groups(others, table.index.unique())]
         changing = [
             each for each in lines if each.side_ahead[each.clear_from.notna()].nunique() > 1
         ]
@@ -138,20 +138,22 @@ def crossings(scope: Scope) -> list[Item]:
             continue
         telling = [
             name
-            for name in scope.distinguishing(list(table.index))
+            for name in subset.distinguishing(list(table.index))
             if name not in (axis, *comparison.labels)
         ]
         more = len(changing) - _MOST_CROSSINGS
         text = sentences(
-            *(_crossing(scope, comparison, each, telling) for each in changing[:_MOST_CROSSINGS]),
+            *(_crossing(subset, comparison, each, telling) for each in changing[:_MOST_CROSSINGS]),
             more > 0 and f"It changes in {more} more of the {len(lines)} cases.",
         )
-        metric = scope.words.metric(comparison.main_metric)
+        metric = subset.words.metric(comparison.main_metric)
         items.append(Item(text, f"The lead in {metric} changes with {axis}."))
     return items
 
 
-def _crossing(scope: Scope, comparison: Comparison, line: pd.DataFrame, telling: list[str]) -> str:
+def _crossing(
+    subset: StudySubset, comparison: Comparison, line: pd.DataFrame, telling: list[str]
+) -> str:
     def between(first: str, last: str) -> str:
         return first if first == last else f"{first} to {last}"
 
@@ -162,7 +164,7 @@ def _crossing(scope: Scope, comparison: Comparison, line: pd.DataFrame, telling:
         return f"at {whole}{doubt}"
 
     first = line.index[0]
-    side = side_name(scope, comparison.labels, first)
+    side = side_name(subset, comparison.labels, first)
     parts = [
         sentences(
             comparison.baseline if row.side_ahead == row.compare_baseline else side,
@@ -171,19 +173,19 @@ def _crossing(scope: Scope, comparison: Comparison, line: pd.DataFrame, telling:
         )
         for n, row in enumerate(line.itertuples())
     ]
-    case = scope.caption(first, telling)
+    case = subset.caption(first, telling)
     opening = f"With {case}, " if case else ""
-    if scope.count(comparison.labels, comparison.rows.index) > 1:
+    if subset.count(comparison.labels, comparison.rows.index) > 1:
         pair = f"{side} and {comparison.baseline}"
         opening = f"Between {pair}{f' with {case}' * bool(case)}, "
     return f"{opening}{', '.join(parts)}."
 
 
-def extremes(scope: Scope, metric: str) -> list[Item]:
+def extremes(subset: StudySubset, metric: str) -> list[Item]:
     """The best and the worst of a result table's metric, under each set of conditions."""
-    table = scope.table("measurements")
+    table = subset.table("measurements")
     table = table[table.metric == metric].dropna(subset="value")
-    groups = scope.groups(scope.conditions, table.index)
+    groups = subset.groups(subset.conditions, table.index)
     if table.empty or len(groups) > _MOST_CONDITIONS:
         return []
     unit = "" if pd.isna(table.metric_unit.iloc[0]) else f" {table.metric_unit.iloc[0]}"
@@ -191,23 +193,25 @@ def extremes(scope: Scope, metric: str) -> list[Item]:
     sizes = []
     for ids in groups:
         ends: list[Any] = [table.value[ids].idxmin(), table.value[ids].idxmax()]
-        lowest, highest = (f"{number(table.value[each])}{unit}{scope.aside(each)}" for each in ends)
+        lowest, highest = (
+            f"{number(table.value[each])}{unit}{subset.aside(each)}" for each in ends
+        )
         sizes.append(f"is {lowest}" if lowest == highest else f"runs from {lowest} to {highest}")
     better = table.better_when.iloc[0].capitalize()
     return [Item(f"It {'; it '.join(sizes)}. {better} is better.", f"{metric}.")]
 
 
-def ranking(scope: Scope) -> list[Item]:
+def ranking(subset: StudySubset) -> list[Item]:
     """Many sides in one point: their range in the main metric, and a tally of the verdicts."""
     items = []
-    for comparison in comparisons(scope):
+    for comparison in comparisons(subset):
         rows = comparison.rows[comparison.rows.metric == comparison.main_metric]
         known = list(rows.dropna(subset="ratio").sort_values("ratio").itertuples())
         ends: list[Any] = known[:1] + known[1:][-1:]
-        size = " to ".join(f"{ratio_text(row)}{scope.aside(row.Index)}" for row in ends)
-        verdicts = comparison.part_of(scope.table("verdicts")).verdict
+        size = " to ".join(f"{ratio_text(row)}{subset.aside(row.Index)}" for row in ends)
+        verdicts = comparison.part_of(subset.table("verdicts")).verdict
         over = "All metrics together, the" if comparison.rows.metric.nunique() > 1 else "The"
-        metric = scope.words.metric(comparison.main_metric)
+        metric = subset.words.metric(comparison.main_metric)
         text = sentences(
             size and f"Relative to it, {metric} {'runs from' if len(ends) > 1 else 'is'} {size}.",
             f"{over} other side is {_tally(verdicts, comparison.rows)}.",

@@ -8,8 +8,8 @@ import pandas as pd
 
 from benchbook.figures.blocks import Item
 from benchbook.figures.phrases import counted, joined, number, sentences
-from benchbook.figures.scope import Scope
 from benchbook.figures.series_names import series_name, series_run
+from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.timeline import Timeline
 from benchbook.metrics.timeline.events import NOT_MEASURED, UNFINISHED
@@ -32,23 +32,23 @@ def timeline_sentences(analysis: Analysis) -> list[Item]:
     return [
         *events(timeline, _MOST_IN_SUMMARY),
         *replication(timeline, _MOST_IN_SUMMARY),
-        *(dips(Scope(analysis), 1) if is_news else []),
+        *(dips(StudySubset(analysis), 1) if is_news else []),
     ]
 
 
-def dips(scope: Scope, most: int = MOST_ITEMS) -> list[Item]:
-    timeline = scope.analysis.timeline
+def dips(subset: StudySubset, most: int = MOST_ITEMS) -> list[Item]:
+    timeline = subset.analysis.timeline
     table = timeline.dips.frame
     searched = table[table.is_work.astype(bool) & table.dips.notna()]
     if searched.empty:
         return []
     if searched.dips.any():
-        tally = _runs_with_dips(scope, searched[searched.is_throughput])
-        each = _each_dip(scope)
+        tally = _runs_with_dips(subset, searched[searched.is_throughput])
+        each = _each_dip(subset)
         return (tally + each[:_MOST_AFTER_TALLY])[:most] if tally else _first(each, most, "series")
     low: list[Any] = list(searched.dropna(subset="why_none").itertuples())
     reasons = [
-        f"{series_name(scope, timeline.series.rows[row.series_id])} {row.why_none}"
+        f"{series_name(subset, timeline.series.rows[row.series_id])} {row.why_none}"
         for row in low[:_MOST_IN_SUMMARY]
     ]
     text = sentences(
@@ -65,17 +65,17 @@ def dips(scope: Scope, most: int = MOST_ITEMS) -> list[Item]:
     return [Item(sentences(text, listed), "No dips in throughput, I/O or CPU use.")]
 
 
-def _runs_with_dips(scope: Scope, table: pd.DataFrame) -> list[Item]:
+def _runs_with_dips(subset: StudySubset, table: pd.DataFrame) -> list[Item]:
     """From the runs' throughput series."""
     dipped, stalled = (table.dips > 0).to_numpy(), int(table.is_stall.sum())
     if not stalled and (len(table) < 2 or not dipped.any()):
         return []
-    config_ids = scope.analysis.runs.used.config_id.reindex(table.run_id)
+    config_ids = subset.analysis.runs.used.config_id.reindex(table.run_id)
     known = [int(each) for each in config_ids.dropna().unique()]
-    by = [scope.colour] if scope.colour else []
+    by = [subset.colour] if subset.colour else []
     sides = [
-        f"{dipped[own].sum()} of {own.sum()} with {scope.caption(ids[0], by)}"
-        for ids in scope.groups(by, known)
+        f"{dipped[own].sum()} of {own.sum()} with {subset.caption(ids[0], by)}"
+        for ids in subset.groups(by, known)
         if dipped[own := config_ids.isin(ids).to_numpy()].any()
     ]
     is_telling = by and dipped.sum() > 1 and 0 < len(sides) <= _MOST_SIDES
@@ -87,12 +87,14 @@ def _runs_with_dips(scope: Scope, table: pd.DataFrame) -> list[Item]:
     return [Item(text, "Runs with dips.")]
 
 
-def _each_dip(scope: Scope) -> list[Item]:
-    timeline = scope.analysis.timeline
+def _each_dip(subset: StudySubset) -> list[Item]:
+    timeline = subset.analysis.timeline
     found: list[Any] = list(timeline.dips.gravest.itertuples())
     return [
         Item(
-            sentences(f"{series_name(scope, row)} {_dip(each)}", _worst(each, timeline.dips.times)),
+            sentences(
+                f"{series_name(subset, row)} {_dip(each)}", _worst(each, timeline.dips.times)
+            ),
             "Dips.",
             series_run(row),
         )

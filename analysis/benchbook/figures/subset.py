@@ -23,7 +23,7 @@ _SWITCHES = {"on", "off", "yes", "no", "true", "false", "default", "none"}
 _PER_RUN_TABLES = ("runs", "collectors", "stalls")
 
 
-class Scope:
+class StudySubset:
     """Configurations are known by their config_id, which indexes the tables.
 
     Colours follow the whole study, so that filtering does not change them.
@@ -42,8 +42,8 @@ class Scope:
         self.frame = analysis.configurations.frame.loc[self.ids]
         self.words = Words(self.frame.tps_unit)
 
-    def along(self, axis: str) -> "Scope":
-        return Scope(self.analysis, self.filters, axis)
+    def along(self, axis: str) -> "StudySubset":
+        return StudySubset(self.analysis, self.filters, axis)
 
     @cached_property
     def ranks(self) -> dict[str, dict[int, int]]:
@@ -200,7 +200,7 @@ class Scope:
         return filtered(places, wanted).index.tolist()
 
     def table(self, name: str) -> pd.DataFrame:
-        """The rows in scope. Here a column keeps its declared name, whatever the labels are."""
+        """Its rows of a table. Here a column keeps its declared name, whatever the labels are."""
         return self._rows(name).rename(columns=self._exchanged_names(name))
 
     def _exchanged_names(self, name: str) -> dict[str, str]:
