@@ -200,3 +200,36 @@ def test_samples_come_on_sysbenchs_clock(study, case):
     samples = study.resources(case=case, threads=4).merge(study.intervals(case=case, threads=4))
     assert len(samples) == 120
     assert list(samples.write_kib_s / samples.tps) == pytest.approx([20] * 120, rel=1e-3)
+
+
+def test_a_count_that_fits_and_the_other_runs_outweigh_a_burst(tmp_path):
+    """At 120 s, five busy reports would be just as long as the run."""
+    flushed = [2000] * 115 + [9000] * 5
+    files = {f"{n}.log": log([100] * 120, n, every=5) for n in (1, 2, 4, 8)}
+    files |= {f"{n}.iostat": iostat([2000] * 120) for n in (1, 2)}
+    files |= {"4.iostat": iostat(flushed), "8.iostat": iostat(flushed[-70:])}
+    collectors = make_study(tmp_path, files).table("collectors")
+    assert set(collectors.collector_interval_s) == {5}
+    assert set(collectors.collector_lead_s) == {0}
+
+
+def test_captures_that_show_their_interval_settle_the_others(tmp_path):
+    following = iostat(IDLE[:100] + list(np.reshape(WRITTEN, (-1, 2)).mean(axis=1)))
+    files = {f"{n}.log": log(TPS, n) for n in (1, 2, 4)}
+    files |= {"1.iostat": following, "2.iostat": following, "4.iostat": iostat([2000] * 170)}
+    assert list(make_study(tmp_path, files).table("collectors").collector_interval_s) == [2] * 3
+
+
+@pytest.mark.parametrize(
+    ("other", "kib"),
+    [
+        ({"1.vmstat": vmstat([81920] * 20)}, 81920),
+        ({"1.vmstat": vmstat([9800] * 20)}, np.nan),
+        ({"2.log": log([100] * 20, 2), "2.dstat": dstat(["512B"] * 20)}, 81920),
+        ({"2.log": log([100] * 20, 2), "2.dstat": dstat(["512b"] * 20)}, np.nan),
+    ],
+)
+def test_rates_that_may_be_bits_are_checked_against_other_files(tmp_path, other, kib):
+    files = {"1.log": log([100] * 20, 1), "1.dstat": dstat(["80M"] * 20)} | other
+    row = only(make_study(tmp_path, files, io_source="dstat").amplification(threads=1))
+    assert row.write_kib_s == pytest.approx(kib, nan_ok=True)
