@@ -45,3 +45,10 @@ def test_replies_that_name_no_metric_give_cpu_per_transaction(study):
     table = study("cpu-families", series=[rule]).amplification(instance="c5.2xlarge", threads=64)
     # All eight CPUs are busy at 64 threads.
     assert table.cpu_us_per_txn[0] == pytest.approx(8e6 / table.tps[0], rel=0.01)
+
+
+def test_both_disks_of_a_stripe_count_and_every_iostat_has_one_interval(corpus):
+    opened = benchbook.open(corpus / "explained" / "engine-writes")
+    assert opened.amplification().device.str.contains("sdc+sdd", regex=False).all()
+    timing = opened.table("collectors")[["collector_interval_s", "collector_lead_s"]]
+    assert timing.drop_duplicates().to_numpy().tolist() == [[2, 0]]

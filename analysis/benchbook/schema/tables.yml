@@ -327,7 +327,7 @@ hosts:
     tps:
     host:
     host_role:
-      means: database, or the role that study.yml gives
+      means: The role that study.yml gives, or else database, client, monitor, other or unknown
       type: text
     io_source:
     device:
