@@ -145,7 +145,7 @@ def test_nodes_are_found_by_instance_too_and_further_metrics_are_added(victoria,
     assert set(quantities(tmp_path).host.dropna()) == {"plain", "db.1"}
     assert "node_load1" in set(study.sql("SELECT metric FROM series").metric)
     assert job.warnings[0] == "Nothing matches --node typo."
-    assert job.warnings[1].startswith("db.1, plain all count as databases")
+    assert job.warnings[1].startswith("db.1, plain were all pulled")
 
 
 @pytest.mark.parametrize(

@@ -130,8 +130,8 @@ class Pull:
         ]
         if len(self._hosts) > 1:
             self.warnings.append(
-                f"{listed(self._hosts, 12)} all count as databases, unless `hosts` in study.yml "
-                "gives them other roles."
+                f"{listed(self._hosts, 12)} were all pulled. To add up those that are databases, "
+                "list them under `hosts` in study.yml."
             )
 
 
