@@ -26,6 +26,17 @@ def test_conditions_come_from_names_values_and_work(tmp_path):
         conditions(make_study(tmp_path, files, runs=rules, conditions="engin"))
 
 
+def test_one_odd_test_or_a_misleading_name_makes_no_condition(tmp_path):
+    files = {
+        f"{build}/{disk}/{test}": log([100] * 5, writes=9 if (build, test) == ("new", "a") else 4)
+        for build in ("old", "new")
+        for disk in ("ssd", "hdd")
+        for test in "abcde"
+    }
+    study = make_study(tmp_path, files, runs=[{"match": "{build}/{data}/{test}"}])
+    assert conditions(study) == ["test"]
+
+
 def test_runs_that_where_leaves_out_keep_their_collectors_and_raise_nothing(tmp_path):
     files = {
         "innodb.log": log([100] * 30, summary=False),

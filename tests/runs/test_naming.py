@@ -280,6 +280,50 @@ def test_the_load_in_a_name_is_no_label():
     assert values_of([(f"res_rate{rate}.txt", 8, rate) for rate in (10, 60, 110)]) == {}
 
 
+@pytest.mark.parametrize(
+    "occasions",
+    [
+        "14Mar2025 02-Apr-2025",
+        "Fri_Mar_14_10:22:01_UTC_2025 Sat_Mar_15_11:02:41_UTC_2025",
+        "2025/03/14 2025/04/02",
+        "1741234567123 1741239967456",
+        "first_run second_run",
+        "run11 run12 run13",
+        "seed7 seed42",
+        "loop1 loop2",
+    ],
+)
+def test_other_ways_to_mark_repeats(occasions):
+    found = values_of(grid("{}/{}/t{t}.log", ["xfs", "zfs"], occasions.split()))
+    assert list(found) == ["filesystem", "repeat"]
+
+
+def test_what_only_marks_the_steps_of_a_sweep_is_no_label():
+    assert values_of([("sb.20484.out", 1), ("sb.20657.out", 8), ("sb.21003.out", 64)]) == {}
+    assert values_of([("single.txt", 1), ("multi.txt", 8)]) == {}
+    assert values_of([("single.txt", 8), ("multi.txt", 8)]) == {"variant": "single multi"}
+    assert len(values_of([("101114.log", 8), ("110405.log", 8), ("110803.log", 8)])) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "label", "values"),
+    [
+        ("bp8 bp16 default", "bp", "8 16 default"),
+        ("my5651 my8044 ma101114", "server", "my5651 my8044 ma101114"),
+        ("inno-sync1-min LZ4-bin-sync1-cgroup", "engine", "inno LZ4-bin"),
+        ("retry3 retry4 retry5", "retry", "3 4 5"),
+    ],
+)
+def test_one_place_in_the_names_is_one_label(names, label, values):
+    assert values_of(grid("{}/t{t}.log", names.split())) == {label: values}
+
+
+def test_an_ending_that_is_never_optional_belongs_to_the_name():
+    tests = ["scan", "insert", "update", "delete", "hot-points"]
+    tests += [f"{a}-{b}-{c}" for a in ("points", "range") for b in ("in", "out") for c in "xy"]
+    assert [len(each.split()) for each in values_of(grid("{}.{t}.log", tests)).values()] == [13]
+
+
 def test_no_runs():
     assert labels_of([]) == []
 

@@ -31,6 +31,21 @@ DIFFERENT = {
         {"r": command("--table-size=500") + command("--rand-seed=2")},
         {"table_size": "500 10000"},
     ),
+    "target": ({"r": command("") + command("--mysql-port=6033")}, {"mysql_port": "3306 6033"}),
+    "prompt": (
+        headed(
+            *(f"root@{host}:~# sysbench oltp_insert --threads=4 run" for host in ("x86", "arm"))
+        ),
+        {"machine": "x86 arm"},
+    ),
+    "numbered titles": (
+        headed("Test 1: stock", "Test 2: no binlog", "After:", "delay 1 ms", "delay 5 ms"),
+        {"heading": "stock no binlog After delay 1 ms delay 5 ms"},
+    ),
+    "known word": (
+        dated({"p": "out: /r/nvme/1\npid: 1"}, {"p": "out: /r/hdd/2\npid: 2"}),
+        {"out": "nvme hdd"},
+    ),
     "announced": (
         {
             "r": "".join(
@@ -66,8 +81,11 @@ DIFFERENT = {
 }
 THE_SAME = {
     "options": {
-        "r": command("--rand-seed=1 --mysql-host=db1 --mysql-port=3306 --time=60 --tables=1")
-        + command("--rand-seed=2 --mysql-host=db2 --mysql-port=3307 --time=61 --db-driver=mysql")
+        "r": command("--rand-seed=1 --mysql-port=3306 --time=60 --tables=1")
+        + command("--rand-seed=2 --time=61 --db-driver=mysql")
+    },
+    "fresh servers": {
+        "r": "".join(f"Run {n}\n{command(f'--mysql-host=10.0.0.{n}')}" for n in "12")
     },
     "dates": headed(
         "Thu Mar  7 23:59:09 UTC 2024",
@@ -86,6 +104,13 @@ THE_SAME = {
         "Best so far 1400 tps, took 80 s\nRows 1311",
     ),
     "chatter": headed("Starting benchmark", "real 1m0.1s\nuser 0m9.1s\nDone. Sleeping 30 seconds"),
+    "readings": headed(
+        "10:15 up 3 days, 1 user, load average: 0.10, 0.20\nMem: 15896 1200 14000",
+        "10:25 up 3 days, 2 users, load average: 7.10, 4.20\nMem: 15896 9600 5000",
+    ),
+    "hardware": dated(
+        {"p": "CPU MHz: 2500.000\nMemFree: 6400 kB"}, {"p": "CPU MHz: 3100.000\nMemFree: 1280 kB"}
+    ),
     "prompts": headed("me@db:~$ cd /data", "me@db:/data$ clear"),
     "parameters": dated(
         {"p": "host: a\nstart_time: 10:00\nseed: 1\nout: /r/a\nrows_read: 12345\ntps: 100"},
@@ -147,6 +172,18 @@ def test_dated_runs_stay_apart_only_where_they_plainly_disagree(tmp_path):
     assert list(table.tps) == pytest.approx([1010, 405, 505], rel=0.01)
     assert {"repeats-parted", "repeats-assumed"} <= set(study.findings().code)
     assert len(make_study(tmp_path, files, labels={"date": None}).saturation(threads=1)) == 2
+
+
+def test_once_runs_in_a_file_disagree_only_close_ones_are_pooled(tmp_path):
+    study = make_study(tmp_path, {"r": "".join(run(tps=tps) for tps in (100, 200, 202, 240))})
+    assert list(study.saturation().tps) == [100, 201, 240]
+
+
+def test_a_bare_number_counts_repeats_only_if_the_runs_agree(tmp_path):
+    files = {f"t4_{n}.log": run(tps=100 + n) for n in (1, 2, 3)}
+    assert list(make_study(tmp_path, files).saturation().tps) == [102]
+    assert len(make_study(tmp_path, files, axis="number").saturation()) == 3
+    assert len(make_study(tmp_path, {"t4_3.log": run(tps=110)}).saturation()) == 3
 
 
 def test_a_tables_dates_tell_repeats_apart_unless_the_study_is_about_them(tmp_path):

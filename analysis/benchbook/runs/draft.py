@@ -31,6 +31,7 @@ class Found(NamedTuple):
     pooled: Mapping[str, int] = {}
     """By path, the number of runs in a file in which some count as repeats."""
     conditions: Sequence[str] = ()
+    has_repeats: bool = False
 
 
 class _Rule(NamedTuple):
@@ -58,6 +59,7 @@ def draft_of(title: str, executions: pd.DataFrame, runs: Runs) -> str:
         dict(zip(logs.path[dates.index], dates, strict=True)),
         {path: int((done.path == path).sum()) for path in repeated.unique()},
         runs.conditions,
+        "repeat" in runs.labels,
     )
     return draft_manifest(title, [*map(log_of, executions.to_dict("records"))], found)
 
@@ -81,6 +83,9 @@ def draft_manifest(title: str, logs: Sequence[Log], found: Found) -> str:
     readings = read_paths(logs)
     for path, date in found.dates.items():
         readings[path].labels[DATE] = unplaced(date)
+    for reading in readings.values():
+        if reading.counter and found.has_repeats:
+            reading.labels["repeat"] = reading.labels.pop(reading.counter)
     values = _label_values(readings)
     lines = [
         "# Drafted from the names of the logs. `benchbook table runs .` shows what it gives.",

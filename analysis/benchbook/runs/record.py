@@ -26,6 +26,8 @@ class Record:
     """Where each label that study.yml does not give came from, in words."""
     stamp: str | None = None
     """The date in its path or row, if nothing else there tells it from other runs."""
+    counter: str | None = None
+    """The label from its path that may only count repeats."""
     clients: list[dict[str, Any]] = field(default_factory=list)
     """The facts of each parallel client, if it is their sum."""
 

@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from benchbook.config import Manifest
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
 from benchbook.runs import labels
 from benchbook.runs.record import Record, grouped
 from benchbook.runs.stated.incidentals import counts_repeats
+from benchbook.sheets.labels import named_in
 
 # The repeats of a sound benchmark lie within a few percent, and a noisy one's rarely leave a gap.
 PLAIN_RATIO = 1.3
+# Once some runs are known to differ, or with only a number to go by, the rest must be this close.
+CLOSE_RATIO = 1.05
 POSITION, DATE = "position", "date"
 
 
@@ -39,7 +43,9 @@ class _Run(NamedTuple):
     """Its date or position."""
 
 
-def settle_repeats(records: dict[int, Record], facts: pd.DataFrame) -> list[Finding]:
+def settle_repeats(
+    records: dict[int, Record], facts: pd.DataFrame, manifest: Manifest
+) -> list[Finding]:
     """Labels the assumed repeats that plainly disagree, and tells of all that were assumed."""
     columns = ["origin", "path", "status", "tps", "lowest_fifth_tps", "highest_fifth_tps"]
     # Where a result table has no throughput, its first metric stands in.
@@ -48,7 +54,33 @@ def settle_repeats(records: dict[int, Record], facts: pd.DataFrame) -> list[Find
     runs = [_Run(row[0], records[row[0]], row, "") for row in rows.itertuples()]
     logs = [run for run in runs if run.facts.origin == "log"]
     dated = [run._replace(occasion=run.record.stamp) for run in runs if run.record.stamp]
-    return _settle(_with_positions(logs), _BY_POSITION) + _settle(dated, BY_DATE)
+    asked = named_in(manifest)
+    counted = [run for run in logs if run.record.counter in run.record.labels.keys() - asked]
+    return [
+        *_settle(_with_positions(logs), _BY_POSITION),
+        *_settle(dated, BY_DATE),
+        *_count_as_repeats(counted),
+    ]
+
+
+def _count_as_repeats(runs: list[_Run]) -> list[Finding]:
+    """A bare 1, 2, 3 in the names counts repeats if it makes no difference anywhere."""
+    if not runs:
+        return []
+    name = str(runs[0].record.counter)
+    sweeps = grouped(runs, lambda run: run.record.labelled(without=(name,)))
+    levels = [[run.facts.tps for run in alike] for sweep in sweeps for alike in _alike(sweep)]
+    spans = [max(each) / min(each) for each in levels if len(each) > 1]
+    if not spans or median(spans) >= CLOSE_RATIO or max(spans) >= PLAIN_RATIO:
+        return []
+    for record in (run.record for run in runs):
+        record.labels["repeat"] = record.labels.pop(name)
+        record.origins["repeat"] = record.origins.pop(name)
+    message = (
+        "They differ only in a number in their names, and agree, so they are averaged as repeats. "
+        "If it stands for something, give it a label."
+    )
+    return [Finding(Code.REPEATS_ASSUMED, _paths(runs), message, tuple(run.run_id for run in runs))]
 
 
 def _with_positions(runs: list[_Run]) -> list[_Run]:
@@ -73,8 +105,8 @@ def _settle(runs: list[_Run], basis: _Basis) -> list[Finding]:
         # A label of this name, even `null`, is the user's word on the matter.
         if any(basis.label in run.record.labels for run in sweep):
             continue
-        first_like = _agreeing(sweep)
-        if len(set(first_like.values())) > 1:
+        if len(set(_agreeing(sweep, PLAIN_RATIO).values())) > 1:
+            first_like = _agreeing(sweep, CLOSE_RATIO)
             for run in sweep:
                 run.record.labels[basis.label] = first_like[run.occasion]
                 run.record.origins[basis.label] = f"{basis.origin}, as the runs disagree"
@@ -112,7 +144,7 @@ def _alike(sweep: Iterable[_Run]) -> list[list[_Run]]:
     return grouped(whole, lambda run: run.record.load)
 
 
-def _agreeing(sweep: list[_Run]) -> dict[str, str]:
+def _agreeing(sweep: list[_Run], within: float) -> dict[str, str]:
     """For each occasion, the first of those that it agrees with, directly or through others."""
     gaps: dict[tuple[str, str], list[float]] = {}
     for alike in _alike(sweep):
@@ -130,7 +162,7 @@ def _agreeing(sweep: list[_Run]) -> dict[str, str]:
         first_like.update({key: first for key, value in first_like.items() if value == later})
 
     for pair, ratios in gaps.items():
-        if median(ratios) < PLAIN_RATIO:
+        if median(ratios) < within:
             join(*pair)
     # One that cannot be judged, such as a false start or the rest of a sweep, joins a neighbour.
     judged = {occasion for pair in gaps for occasion in pair}

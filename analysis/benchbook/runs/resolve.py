@@ -99,8 +99,8 @@ def resolve_runs(
     others = rows + periods
     for record in logs + others:
         _check_and_apply_labels(record)
-    logs = with_clients_added(logs, manifest.clients)
     add_telling_facts(logs, gather_facts(con, logs, Owners(executions.path)))
+    logs = with_clients_added(logs, manifest.clients)
     records, numbers = number_runs(con, logs + others, manifest)
 
     index = pd.Index(records, dtype="int64", name="run_id")
@@ -112,10 +112,10 @@ def resolve_runs(
     register_intervals(con, facts, period_intervals, sums)
     facts = with_work(con, with_windows(con, facts))
     findings += separate_work(records, facts)
-    findings += settle_repeats(records, facts)
+    findings += settle_repeats(records, facts, manifest)
     findings += client_findings(records, manifest.clients)
     typed = labels.typed([each.labels for each in records.values()], index)
-    conditions = conditions_of(typed, facts.work, manifest)
+    conditions = conditions_of(typed, facts.work.where(facts.unchanged_share.isna()), manifest)
 
     kept = kept_by_where(typed.join(facts[["threads", "rate"]]), manifest.where)
     facts, typed = facts.loc[kept], typed.loc[kept].dropna(axis="columns", how="all")

@@ -85,7 +85,7 @@ def _named_from_paths(rows: list[Execution], manifest: Manifest) -> list[Record]
     for row in rows:
         reading, segments = readings[row["path"]], row["path"].split("/")
         record = _record(row, manifest.labels | reading.texts, rule, manifest)
-        record.stamp = reading.stamp
+        record.stamp, record.counter = reading.stamp, reading.counter
         record.origins = {
             name: f"names such as {segments[piece.segment]}"
             for name, piece in reading.labels.items()

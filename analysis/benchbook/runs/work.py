@@ -61,7 +61,13 @@ def with_work(con: DuckDBPyConnection, runs: pd.DataFrame) -> pd.DataFrame:
         for run_id, workload, *rest in zip(runs.index, *columns, each.errors.fillna(0), strict=True)
         if not pd.isna(workload) and workload != "period"
     }
+    # sysbench counts a write that finds no row as `other`, and its transaction as any other.
+    is_named = runs.script.fillna(runs.path).str.contains("delete|update", case=False)
+    only_writes = (runs.workload == "sql") & (each.reads == 0) & ((each.writes > 0) | is_named)
     return runs.assign(
+        unchanged_share=(1 - each.writes).where(
+            only_writes & (each.others > 0) & (each.writes < 1)
+        ),
         work=pd.Series(_described(works), dtype="str"),
         reads_per_event=each.reads,
         writes_per_event=each.writes,

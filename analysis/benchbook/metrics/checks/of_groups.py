@@ -67,12 +67,7 @@ def _unequal_lengths(used: pd.DataFrame, frame: pd.DataFrame) -> list[Finding]:
 
 
 def _no_rows_changed(used: pd.DataFrame, frame: pd.DataFrame) -> list[Finding]:
-    """sysbench counts a write that finds no row as `other`, and its transaction as any other."""
-    is_meant_to_write = (used.writes_per_event > 0) | used.script.fillna(used.path).str.contains(
-        "delete|update", case=False
-    )
-    only_writes = (used.workload == "sql") & (used.reads_per_event == 0) & is_meant_to_write
-    share = (1 - used.writes_per_event).where(only_writes & (used.others_per_event > 0))
+    share = used.unchanged_share
     findings = []
     for _, runs in used[share > IDLE_SHARE].groupby("sweep_id"):
         worst = runs.config_id.iloc[int(share[runs.index].argmax())]

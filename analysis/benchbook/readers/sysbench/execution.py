@@ -359,7 +359,7 @@ class Execution:
             "command": command and command.text,
             "threads": threads or (command and command.threads),
             "rate": rate or None,
-            "host": self.host,
+            "host": self.host or (command and command.host),
             "intervals": self.intervals.count,
             "warmup_time_s": self.options.get("warmup_time_s"),
             "rate_unit": self._rate_unit(),

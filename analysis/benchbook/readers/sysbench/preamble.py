@@ -74,6 +74,7 @@ BUILT_IN_TESTS = ("cpu", "fileio", "memory", "mutex", "threads")
 LONGEST_COMMAND = 8192
 
 _PROGRAM = re.compile(r"(?:^|(?<=[\s$#>%/`'\"]))(?:sysbench(?:\.exe)?|[\w.-]++(?<=\.lua))(?=\s)")
+_PROMPT = re.compile(r"\[?[\w.-]+@([\w.-]+)[: ][^$#%@]*[$#%] ")
 _ACTIONS = ("run", "prepare", "cleanup", "prewarm", "warmup", "help")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|<>`])+|[;&|<>`]""")
 _SHELL_SIGNS = frozenset(";&|<>`")
@@ -89,6 +90,8 @@ class Command(NamedTuple):
     percentile: float | None
     interval_s: float | None
     fsync_all: bool
+    host: str | None
+    """The one that the shell's prompt names."""
 
     def describes(self, threads: int | None) -> bool:
         """Whether this can be the command of a run whose output shows so many threads."""
@@ -131,6 +134,7 @@ def _parse(line: str) -> Command | None:
         _number(options, "percentile", absent=None if hides_options else 95) or None,
         _number(options, "report-interval") or None,
         options.get("file-fsync-all") in ("", "on", "true", "1"),
+        prompt[1] if (prompt := _PROMPT.match(line)) else None,
     )
 
 

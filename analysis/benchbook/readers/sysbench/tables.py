@@ -20,7 +20,7 @@ EXECUTIONS = Table(
         Column("command", "VARCHAR", "The pasted command line, without secrets"),
         Column("threads", "INTEGER", "Client threads"),
         Column("rate", "DOUBLE", "The --rate limit per second; missing for a closed loop"),
-        Column("host", "VARCHAR", "The host that a line prefix names"),
+        Column("host", "VARCHAR", "The host that a line prefix or the prompt names"),
         Column("started_at", "TIMESTAMP", "Wall clock at which the intervals' t_s is 0"),
         CLOCK_KIND,
         Column("intervals", "INTEGER", "Number of interval rows"),

@@ -10,7 +10,14 @@ from typing import NamedTuple
 from benchbook.runs.naming.counters import Name, Piece, Place
 from benchbook.runs.naming.sorts import Places, places_by_sort
 from benchbook.runs.naming.units import meaning, plain_values
-from benchbook.runs.naming.words import FILLER_WORDS, KINDS, STATEMENT, SWITCH_WORDS, kind_of
+from benchbook.runs.naming.words import (
+    FILLER_WORDS,
+    KINDS,
+    STATEMENT,
+    SWITCH_WORDS,
+    UNSET_WORDS,
+    kind_of,
+)
 
 _VERSION = re.compile(r"v?[0-9]+\.[0-9]+")
 _LONGEST_NAME_IN_WORDS = 4
@@ -53,6 +60,10 @@ def columns_of(names: list[Name]) -> list[Column]:
         _gather(sort, sorts.pop(sort), names, columns)
         positional = _positional_columns(names, loose)
     for column in positional:
+        if keyed := next((each for each in columns if _fills_gaps(each, column)), None):
+            pairs = zip(keyed.pieces, column.pieces, strict=True)
+            keyed.pieces[:] = [own or word for own, word in pairs]
+            continue
         is_taken = any(column.name == other.name for other in columns)
         is_guess = any(kind_of(value) != column.name for value in column.values if value)
         if is_taken and is_guess and column.naming in (Naming.RECOGNISED, Naming.ADJOINING):
@@ -81,6 +92,14 @@ def joined(segments: list[str], pieces: Sequence[Piece]) -> Piece | None:
 
 def _position(column: Column) -> tuple[int, int]:
     return min((piece.segment, piece.start) for piece in column.pieces if piece)
+
+
+def _fills_gaps(keyed: Column, words: Column) -> bool:
+    """Beside bp8 and bp16, a name that has `default` in their place gives the same label."""
+    return keyed.naming in (Naming.ASSIGNED, Naming.ADJOINING) and all(
+        word is None if own else (word or "").lower() in UNSET_WORDS
+        for own, word in zip(keyed.values, words.values, strict=True)
+    )
 
 
 def _keys_that_are_values(names: list[Name]) -> set[str]:
@@ -165,6 +184,9 @@ def _is_scattered(
         return bool(holders)
     values = {index: value for index, value in enumerate(holders[0].values) if value}
     has_more = any(values.get(index) != first.text for index, first in firsts.items())
+    own = [firsts[index].text if index in firsts else None for index in range(len(names))]
+    if determines(own, holders[0].values):
+        return False
     # The names of tests are too many to know, and have several words.
     return sort in KINDS and sort != "test" and has_more and not values.keys() <= firsts.keys()
 
@@ -283,6 +305,10 @@ def _are_independent(left: list[tuple[str, ...]], right: list[tuple[str, ...]]) 
     """base, tuned and tuned_direct are three variants; with base_direct they are two labels."""
     if all(left) and all(right):
         return not determines(left, right) and not determines(right, left)
+    whole, optional = (left, right) if all(left) else (right, left)
+    # In points-pk, points-si and scan, the ending is part of the name, as it is never optional.
+    if determines(whole, [bool(part) for part in optional]):
+        return False
     return len(left) >= len(set(left)) + len(set(right))
 
 
@@ -302,6 +328,8 @@ def _name(
     if trailing and (
         SWITCH_WORDS & {value.lower() for value in values} or (numeric and not leading)
     ):
+        return trailing[0], Naming.ADJOINING
+    if trailing and not leading and trailing[0] in ("dataset", "workload", "mix"):
         return trailing[0], Naming.ADJOINING
     if leading and leading != ["version"]:
         return "_".join(leading), Naming.ADJOINING

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchbook.runs.naming.stamps import Segment, segments_of, stamp_extents
-from benchbook.runs.naming.tokens import Token, tokens_of
+from benchbook.runs.naming.tokens import DATED_FOLDERS, Token, tokens_of
 from benchbook.runs.naming.words import (
+    AGAIN_WORDS,
     BUILD_WORDS,
     COUNTING_WORDS,
     FILLER_WORDS,
     LOAD_WORDS,
+    ORDINALS,
     REPEAT_WORDS,
     THREAD_WORDS,
     UNIT_WORDS,
@@ -125,6 +127,10 @@ def _names(
     for path, name in zip(threads, names, strict=True):
         for segment in segments_of(path):
             name.tokens |= tokens[segment]
+        if dated := DATED_FOLDERS.search(path):
+            year = path.count("/", 0, dated.start())
+            for place in ((year + below, 0) for below in range(3)):
+                name.tokens[place] = name.tokens[place]._replace(kind="stamp", digits="")
     return names
 
 
@@ -250,7 +256,7 @@ def _take_repeats(names: list[Name]) -> None:
     for name in names:
         for place, token in name.numbers():
             word = name.word(place, -1)
-            counting = word in REPEAT_WORDS or word in COUNTING_WORDS
+            counting = word in REPEAT_WORDS or word in COUNTING_WORDS or word == "seed"
             if counting and token.key in ("", word) and not _is_amount(name, place):
                 by_word[word].append((name, place))
     for word, members in by_word.items():
@@ -258,7 +264,17 @@ def _take_repeats(names: list[Name]) -> None:
         # Some repeats may be missing, but iter1 and iter1000 are amounts of work.
         few = range(10 + 2 * len(counts))
         plain = word in REPEAT_WORDS and all(count in few for count in counts)
-        if plain or counts_up(counts):
+        known = [count for count in counts if count is not None]
+        goes_on = word == "run" and len(known) > 2 and max(known) - min(known) < len(known)
+        if plain or goes_on or word == "seed" or counts_up(counts):
             for name, place in members:
                 name.repeats.append(name.take(place))
                 name.drop(place, -1)
+    for name in names:
+        for place in list(name.tokens):
+            word, following = name.word(place, 0), name.word(place, 1)
+            if word in ORDINALS and (following in REPEAT_WORDS or following == "run"):
+                name.repeats.append(name.take(place))
+                name.drop(place, 1)
+            elif word in AGAIN_WORDS and not name.tokens[place].assigned:
+                name.repeats.append(name.take(place))

@@ -10,9 +10,11 @@ from benchbook.runs.naming.columns import Column, Naming, columns_of, determines
 from benchbook.runs.naming.counters import Name, Piece, counted_names, counts_up
 from benchbook.runs.naming.tokens import extensions
 from benchbook.runs.naming.units import QUANTITIES
-from benchbook.runs.naming.words import kind_of
+from benchbook.runs.naming.words import THREAD_WORDS, kind_of
 
 MOST_STRAYS = 0.2
+_LOAD = re.compile(r"(?:single|multi|all)(?:[-_]?(?:thread(?:s|ed)?|cores?))?", re.IGNORECASE)
+_NO_WORD = re.compile(rf"^$|[0-9][-_]?(?:t|{'|'.join(THREAD_WORDS)})?[-_.]$", re.IGNORECASE)
 # In a label of study.yml, braces would be fields.
 _ESCAPES = str.maketrans({"%": "%25", "{": "%7B", "}": "%7D"})
 
@@ -33,6 +35,8 @@ class Reading(NamedTuple):
     """Thread counts, time stamps and whatever else varies without being a label."""
     stamp: str | None = None
     """The time stamps in it, where its `repeat` rests on them."""
+    counter: str | None = None
+    """The label that may only count repeats."""
 
     @property
     def texts(self) -> dict[str, str]:
@@ -56,6 +60,9 @@ def read_paths(logs: Iterable[Log]) -> dict[str, Reading]:
     labels = _uniquely_named([column for column in columns if column in kept])
     is_stamped = _add_repeat(labels, names)
     _separate_remaining(labels, names)
+    bare = (label for label in labels if re.fullmatch("number(_[0-9])?", label))
+    counters = [label for label in bare if _counts_only(labels[label], names)]
+    counter = counters[-1] if counters and "repeat" not in labels else None
     dropped = [column for column in columns if column not in kept]
     readings = {path: Reading({"file": _whole(path)}, []) for path in strays}
     for index, name in enumerate(names):
@@ -65,6 +72,7 @@ def read_paths(logs: Iterable[Log]) -> dict[str, Reading]:
             {label: pieces[index] for label, pieces in labels.items()},
             name.thread_counts + name.rates + name.stamps + followers,
             stamp.text if stamp else None,
+            counter,
         )
     return {path: readings[path] for path in counts}
 
@@ -91,14 +99,10 @@ def _rows(columns: Sequence[Sequence[Piece | None]], length: int) -> list[tuple[
 
 
 def _without_serials(columns: list[Column], names: list[Name]) -> list[Column]:
-    """01.log, 02.log and 03.log only number the steps of a sweep, if their threads all differ."""
+    """01.log, 02.log and 03.log only mark the steps of a sweep, if their threads all differ."""
     threads = [frozenset(name.threads) for name in names]
     for column in columns:
-        numbers = {
-            int(text) if text and re.fullmatch("[0-9]{1,9}", text) else None
-            for text in column.values
-        }
-        if column.naming != Naming.NEUTRAL or len(numbers) < 3 or not counts_up(numbers):
+        if column.naming != Naming.NEUTRAL or not _may_mark_steps(column.values):
             continue
         others = [other for other in columns if other is not column]
         rows = _rows([other.pieces for other in others], len(names))
@@ -108,6 +112,32 @@ def _without_serials(columns: list[Column], names: list[Name]) -> list[Column]:
         ):
             return others
     return columns
+
+
+def _may_mark_steps(values: list[str | None]) -> bool:
+    """Numbers that count up, one long number per log (a process or a time), or words for loads."""
+    if all(_LOAD.fullmatch(text or "") for text in values):
+        return True
+    if not all(re.fullmatch("[0-9]{1,9}", text or "") for text in values) or len(set(values)) < 3:
+        return False
+    numbers = {int(text) for text in values if text}
+    are_chance = min(numbers) > 999 and 2 * sum(n % 50 * (n % 64) > 0 for n in numbers) > len(
+        values
+    )
+    return counts_up(numbers) or (are_chance and len(numbers) == len(values))
+
+
+def _counts_only(pieces: list[Piece | None], names: list[Name]) -> bool:
+    """Whether they go 1, 2, 3 with no word before them to say of what: t8_1.log, or 1/t8.log."""
+    texts = {piece.text.lstrip("0") if piece else None for piece in pieces}
+    if len(texts) < 3 or texts != {str(number + 1) for number in range(len(texts))}:
+        return False
+    befores = (
+        name.segments[piece.segment][: piece.start]
+        for name, piece in zip(names, pieces, strict=True)
+        if piece
+    )
+    return all(map(_NO_WORD.search, befores))
 
 
 def _without_followers(columns: list[Column]) -> list[Column]:

@@ -16,11 +16,19 @@ _DATE = f"{_ISO_DATE}|{_YEAR}{_MONTH}{_DAY}|" + "|".join(
     for gap in (*_GAPS, "")
     for order in ((_DAY, _MONTH), (_MONTH, _DAY))
 )
+_WORDED_DATE = (
+    # What `date` prints, then 14Mar2025, Mar-14-2025 and 2025-Mar-14.
+    rf"(?:mon|tue|wed|thu|fri|sat|sun)[-_ ]{words.MONTH}[-_ ]+[0-9]{{1,2}}[-_ ]"
+    rf"{_HOUR}(?:[-_:.]{_SIXTY}){{2}}(?:[-_ ][a-z]{{2,5}}){{0,2}}[-_ ]{_YEAR}"
+    rf"|(?:{_DAY}[-_ ]?{words.MONTH}[-_ ]?{_YEAR}|{words.MONTH}[-_ ]?{_DAY}[-_ ]{_YEAR}"
+    rf"|{_YEAR}[-_ ]?{words.MONTH}[-_ ]?{_DAY})(?:[-_ T]{_HOUR}(?:[-_:.]?{_SIXTY}){{2}})?"
+)
 _SIZE = r"(?-i:[KMGT]i?B?|[kKmMgGtT]i?b|kB|[kmg])(?![^\W\d_])"
 # The 6 of volume_iops=6,000 or the 1 of hourly_cost=1_5 would be calculated with.
 _PUNCTUATED = (
     r"(?<=(?:iops|e_gb|ibps)[-_=])[0-9]{1,2}[,_][0-9]00(?![0-9])|(?<=cost[-_=])[0-9]+[.,_][0-9]+"
 )
+DATED_FOLDERS = re.compile(rf"(?:^|(?<=/)){_YEAR}/{_MONTH}/{_DAY}/")
 _EXTENSIONS = re.compile(
     r"(?<=.)(?:\.(?:txt|log|out|res|csv|json|gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE
 )
@@ -44,10 +52,10 @@ def _stamp(extent: Extent) -> str:
     seconds = f"(?:(?P=gap){_SIXTY})?" if extent == Extent.SECONDS else ""
     time = rf"{_HOUR}(?P<gap>[-_.:h]?){_SIXTY}{seconds}Z?"
     return (
-        rf"(?:{_DATE})(?:[-_.T ]?{time}(?![0-9]|[a-z]))?"
+        rf"(?:{_DATE})(?:[-_.T ]?{time}(?![0-9]|[a-z]))?|{_WORDED_DATE}"
         rf"|[0-9]{{2}}{_MONTH}{_DAY}[-_.T]{_HOUR}{_SIXTY}{_SIXTY}"
         rf"|{_HOUR}:{_SIXTY}(?::{_SIXTY})?"
-        r"|1[4-9][0-9]{8}(?<!0000)"
+        r"|1[4-9][0-9]{8}(?<!0000)(?:[0-9]{3})?"
     )
 
 
@@ -56,7 +64,7 @@ def _lexer(dots_separate: bool, extent: Extent) -> re.Pattern[str]:
     digits = "[0-9]+" if dots_separate else r"[0-9]+(?:\.[0-9]+)*"
     whole = f"{words.INSTANCE}|{words.WORKLOAD}|{words.COMPOUNDS}"
     return re.compile(
-        rf"(?<![0-9])(?=[0-9])(?P<stamp>{_stamp(extent)})(?![0-9])"
+        rf"(?<![0-9])(?:(?=[0-9])|(?<![a-z]))(?P<stamp>{_stamp(extent)})(?![0-9])"
         rf"|(?<![^\W_])(?P<whole>{whole}|(?-i:{words.COMMIT}))(?![^\W_])"
         rf"|(?P<number>(?P<digits>{_PUNCTUATED}|{digits})(?:{_SIZE})?)"
         r"|(?P<word>[^\W\d_]+)",

@@ -14,7 +14,10 @@ THREAD_WORDS = _words(
 LOAD_WORDS = _words("t c n nt dop conc concurrency parallel worker workers jobs")
 REPEAT_WORDS = _words("repeat repetition try iter iteration attempt trial round pass rerun")
 # These count repeats only where their numbers run from the start without gaps.
-COUNTING_WORDS = _words("run r rep retry")
+COUNTING_WORDS = _words("run r rep retry loop take sample")
+ORDINALS = _words("first second third fourth fifth")
+# Beside a name that lacks them, these make a repeat of it.
+AGAIN_WORDS = _words("rerun again")
 # A number before these is an amount.
 UNIT_WORDS = _words(
     "iops qps tps rows tables warehouses nodes replicas shards cpus cores disks "
@@ -29,6 +32,8 @@ FILLER_WORDS = _words(
 )
 # These come before the name of what they switch: no-binlog.
 SWITCH_WORDS = _words("no non with without full enabled disabled")
+# These stand where other names give a setting.
+UNSET_WORDS = _words("default defaults base baseline stock vanilla off none")
 
 WORKLOAD = (
     r"(?:oltp[-_])?(?:read[-_]only|read[-_]write|write[-_]only|point[-_]selects?"
@@ -46,16 +51,23 @@ INSTANCE = (
     r"|standard_[a-z]{1,2}[0-9]+[a-z]*(?:_v[0-9])?"
 )
 COMMIT = r"(?=[0-9]*[a-f])(?=[a-f]*[0-9]+[a-f]+[0-9])[0-9a-f]{7,40}"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
+)
+# MySQL 8.0.44 and MariaDB 10.11.14 as my8044 and ma101114.
+SERVER_BUILD = r"(?:fbmy|my|ma)[0-9]{4,6}"
 # Each is one word, and its digits are no quantity.
 COMPOUNDS = (
     r"ext[234]|f2fs|gp[23]|io[12]|st1|sc1|lz4|x86[-_]64|a(?:rm|md|arch)64|ec2|s3|k8s"
-    r"|percona[-_]server"
+    rf"|percona[-_]server|{SERVER_BUILD}|{MONTH}[0-9]{{1,2}}|[0-9]{{1,3}}x[0-9]+[km]"
 )
 
 KINDS = {
     "instance": INSTANCE,
     "engine": r"inno(?:db)?|(?:my)?rocks(?:db)?|toku(?:db)?|myisam|aria|wiredtiger",
-    "server": r"mysql|maria(?:db)?|percona|ps|pxc|postgres(?:ql)?|pg(?:sql)?|tidb|aurora|vitess",
+    "server": r"mysql|maria(?:db)?|percona|ps|pxc|postgres(?:ql)?|pg(?:sql)?|tidb|aurora|vitess"
+    rf"|{SERVER_BUILD}",
     "filesystem": r"ext[234]|xfs|zfs|btrfs|f2fs|tmpfs",
     "volume": r"gp[23]|io[12]|st1|sc1",
     "disk": r"ssd|hdd|nvme|sata|optane",

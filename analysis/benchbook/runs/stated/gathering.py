@@ -12,7 +12,12 @@ from benchbook.runs.ownership import Owners
 from benchbook.runs.record import Record, grouped
 from benchbook.runs.settings import Settings, parameters_by_log, server_settings_by_log
 from benchbook.runs.stated.headings import DEFAULT, heading_facts
-from benchbook.runs.stated.incidentals import is_incidental, without_incidentals
+from benchbook.runs.stated.incidentals import (
+    counts_repeats,
+    is_incidental,
+    known_words,
+    without_incidentals,
+)
 
 _OPTION = re.compile(r"""(?<!\S)--([\w-]+)(?:=("[^"]*"|'[^']*'|\S*))?""")
 _TEST_OPTION = re.compile(
@@ -20,11 +25,19 @@ _TEST_OPTION = re.compile(
     r"|[Bb]lock size:? (?P<block_size>.+)|Doing (?P<file_test_mode>.+) test"
     r"|operation: (?P<memory_oper>.+)|Extra file open flags: (?P<file_extra_flags>.+)"
 )
+TARGET = re.compile(r"(?:mysql|pgsql)_(?:host|port|socket|db)|machine")
+"""The facts that say where sysbench ran, and which server and schema it loaded."""
 _OLD_OPTIONS = {"oltp_tables_count": "tables", "oltp_num_tables": "tables"}
 # A command that spells one of these out is the same as one that does not.
 _DEFAULTS = {
     "db_driver": "mysql",
     "mysql_storage_engine": "innodb",
+    "mysql_host": "localhost",
+    "mysql_port": "3306",
+    "mysql_db": "sbtest",
+    "pgsql_host": "localhost",
+    "pgsql_port": "5432",
+    "pgsql_db": "sbtest",
     "tables": "1",
     "table_size": "10000",
     "range_size": "100",
@@ -70,12 +83,23 @@ def gather_facts(con: DuckDBPyConnection, records: list[Record], owners: Owners)
                 for at, own in enumerate(of_runs)
                 if (value := own.get(name)) and HIDDEN not in value
             }
-            if len(set(values.values())) < 2 or is_incidental(name):
+            is_target = origin in (Origin.COMMAND, Origin.LOG) and TARGET.fullmatch(name)
+            if is_target:
+                # Numbered repeats often get a fresh server each.
+                values = {at: text for at, text in values.items() if not _is_counted(records[at])}
+            if len(set(values.values())) < 2:
                 continue
-            if origin not in (Origin.COMMAND, Origin.LOG):
+            if is_incidental(name) and not is_target:
+                values = known_words(values)
+            elif origin not in (Origin.COMMAND, Origin.LOG):
                 values = _chosen(name, values, records)
             facts[Fact(origin, name)] = values
     return facts
+
+
+def _is_counted(record: Record) -> bool:
+    is_numbered = record.labels.get("repeat") and not record.stamp
+    return bool(is_numbered) or counts_repeats(record.fact("heading") or "")
 
 
 def _chosen(name: str, values: dict[int, str], records: list[Record]) -> dict[int, str]:
@@ -112,7 +136,7 @@ def _announced(record: Record) -> Settings:
     printed = map(_TEST_OPTION.match, (record.fact("test_options") or "").split("; "))
     options = {each.lastgroup: each[each.lastgroup] for each in printed if each and each.lastgroup}
     lines = (record.fact("announced") or "").splitlines()
-    return options | dict(line.split("=", 1) for line in lines)
+    return options | {"machine": record.fact("host")} | dict(line.split("=", 1) for line in lines)
 
 
 def _server_settings(
@@ -134,6 +158,6 @@ def _server_settings(
         # The server and its version explain many other differences.
         names = sorted(differing, key=lambda name: (not name.endswith(("version", "engine")), name))
         for record, own in zip(records, found, strict=True):
-            if settings := of_log.get(record.facts["path"]):
+            if (settings := of_log.get(record.facts["path"])) is not None:
                 own |= {name: settings.get(name, DEFAULT if declared else None) for name in names}
     return [*found]

@@ -1,6 +1,7 @@
 """Facts from the text above a run: its `name: value` lines, and the lines that title it."""
 
 import re
+from collections import Counter
 
 import pandas as pd
 
@@ -16,7 +17,9 @@ DEFAULT = "default"
 _PROMPT = re.compile(r"\S*@\S+(?: \S+\])? ?[$#%] |\S*\$ |\++ |(?:mysql|MariaDB \[.*\]|\w+=)[>#] ")
 _SETTING = re.compile(r"(?:set (?:global|persist)|sysctl -w) ([\w.]+) ?= ?'?([\w.]+)", re.I)
 _NO_TITLE = re.compile(
-    r"(?:real|user|sys) [0-9]|Query OK|[0-9]+ rows? in set|\||```|(?:mysql\w*: )?\[?warning", re.I
+    r"(?:real|user|sys) [0-9]|Query OK|[0-9]+ rows? in set|\||```|(?:mysql\w*: )?\[?warning"
+    r"|.*load average",
+    re.I,
 )
 # What a harness says about its own progress.
 _CHATTER = FILLER_WORDS | frozenset(
@@ -26,7 +29,7 @@ _CHATTER = FILLER_WORDS | frozenset(
     on please prepare preparing previous qps ready running s saved sec seconds sleep sleeping start
     started starting success successful successfully testing the time to took tps up wait waiting
     was with written latency avg average throughput cache caches drop dropping flushing sync
-    restart restarting stopping stopped""".split()  # noqa: SIM905
+    restart restarting stopping stopped once more same here another sure be""".split()  # noqa: SIM905
 )
 
 
@@ -43,6 +46,7 @@ def heading_threads(executions: pd.DataFrame) -> pd.Series:
 def heading_facts(records: list[Record]) -> list[dict[str, str]]:
     """For each run, in file order. What a heading says holds until its file says otherwise."""
     lines = [(record.fact("heading") or "").splitlines() for record in records]
+    lines = _with_lone_pairs_as_titles(lines)
     titles = _titles(records, lines)
     facts: list[dict[str, str]] = [{} for _ in records]
     for of_file in grouped(range(len(records)), lambda at: records[at].facts["path"]):
@@ -52,6 +56,21 @@ def heading_facts(records: list[Record]) -> list[dict[str, str]]:
             pairs = {name: value for line in lines[at] for name, value in _pairs(line)}
             facts[at] = holding = holding | pairs | changes[at] | _named(titles[at])
     return facts
+
+
+def _with_lone_pairs_as_titles(lines: list[list[str]]) -> list[list[str]]:
+    """`InnoDB: 8 GB` and `Test 2: no binlog` only look like pairs: no other line has the name."""
+    texts = {line for own in lines for line in own}
+    names = Counter(name for line in texts for name, _ in _pairs(line))
+
+    def titled(line: str) -> str:
+        is_lone = any(
+            names[name] == 1 and (name[-1].isdigit() or not is_incidental(name))
+            for name, _ in _pairs(line)
+        )
+        return line.replace(": ", " - ", 1) if is_lone else line
+
+    return [[*own[:-1], *map(titled, own[-1:])] for own in lines]
 
 
 def _changes(lines: list[str]) -> dict[str, str]:
@@ -77,7 +96,7 @@ def _titles(records: list[Record], lines: list[list[str]]) -> list[list[str]]:
     plain = without_incidentals((line, records[at].fact("threads")) for at, line in free)
     titles: list[list[str]] = [[] for _ in records]
     for (at, _), text in zip(free, plain, strict=True):
-        if _telling_words(text) or re.search(r"[^\W\d].*[0-9]", text):
+        if _telling_words(text) or text.lower() == "after" or re.search(r"[^\W\d].*[0-9]", text):
             titles[at].append(text)
     headed = [set(own) for own in titles if own]
     shared = set.intersection(*headed) if headed else set()

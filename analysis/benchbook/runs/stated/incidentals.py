@@ -14,15 +14,17 @@ _THREADS = "|".join(sorted(words.THREAD_WORDS | {"concurrency", "workers"}))
 _RESULTS = (
     "tps|qps|eps|throughput|latency|lat|elapsed|took|duration|avg|average|mean|median|results?"
     "|score|errors|uptime|load|free|used|available|temp|temperature|lag|progress|status"
+    "|mhz|bogomips"
 )
 _WHEREABOUTS = "host|hostname|ip|address|endpoint|port|socket|seed|pid|id|uuid|pod|container"
 # The last word of a name decides: `log_file_size` is a setting, `log_file` is not.
 _INCIDENTAL_NAME = re.compile(
     rf"(?:\w+_)?(?:{_WHEREABOUTS}|{_RESULTS}|{_COUNTING}|date|time|timestamp|start|started|end"
     r"|ended|finished|at|seconds|events|requests|\w*dir|directory|folder|path|file|filename|log"
-    r"|out|output|user|db|database|url|interval|percentile|histogram|verbosity|debug|checkpoints"
+    r"|out|output|user|db|database|url|percentile|histogram|verbosity|debug|checkpoints"
     r"|shutdown)(?:_(?:no|num|number|s|ms|sec|secs|utc|[0-9]+))?"
     rf"|(?:(?:num|n|number_of|sysbench)_)?(?:{_THREADS}|thread_count)|(?:tx_)?rate|step|loop"
+    r"|(?:(?:report|sample|sampling)_)?interval|node|runner|agent"
 )
 _TIME = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[AP]M\b)?"
 _ZONE = r"(?: ?(?:Z\b|[+-][0-9]{2}:?[0-9]{0,2}\b|(?-i:[A-Z]{1,4}T|UTC|MSK)\b))?"
@@ -38,15 +40,27 @@ _INCIDENTAL_TEXT = re.compile(
     r"|^\W*[0-9]+(?:/[0-9]+\W?|[.)](?= ))"
     rf"|\b(?:{_WHEREABOUTS})\b\W*[\w.:-]+|\b(?:[0-9]{{1,3}}\.){{3}}[0-9]{{1,3}}(?::[0-9]+)?"
     r"|\b[\w-]+(?:\.[a-z][\w-]*){2,}\b|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|(?<![\w.])[.~]?/\S+"
-    r"|\b(?:db|node|server|srv|vm|bench|ip)-?[0-9][0-9-]*\b",
+    # A machine's name is a title where it stands alone.
+    r"|(?<=\w )(?:db|node|server|srv|vm|bench|ip)-?[0-9][0-9-]*\b"
+    # Memory as the kernel counts it, and the nth time in Chinese.
+    r"|(?-i:[0-9]{2,} kB|^[0-9] kB)|第[0-9一二三四五]+[次轮]",
     re.IGNORECASE,
 )
-_REPEAT_COUNTER = re.compile(rf"(?<![a-z])(?:{_COUNTING})[ _.:=#-]*[0-9]", re.IGNORECASE)
+_REPEAT_COUNTER = re.compile(rf"(?<![a-z])(?:{_COUNTING})[ _.:=#-]*[0-9]|第.[次轮]", re.IGNORECASE)
 _THREAD_COUNT = re.compile(
     rf"(?<![a-z])(?:{_THREADS})(?:\(s\))?[ _:=-]*([0-9]+)"
     rf"|([0-9]+)[ _-]*(?:{_THREADS})(?:\(s\)|(?![a-z]))",
     re.IGNORECASE,
 )
+_KNOWN = re.compile(
+    "(?<![a-z0-9])(?:{})(?![a-z])".format(
+        "|".join(
+            words.KINDS[kind] for kind in ("instance", "engine", "server", "filesystem", "disk")
+        )
+    ),
+    re.IGNORECASE,
+)
+_OF_WAITS = re.compile("delay|rtt|timeout|think|interval", re.IGNORECASE)
 _OF_RESULTS = re.compile(rf"\b(?:{_RESULTS})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"([0-9]+(?:[.,][0-9]+)*)")
 _DURATION = re.compile(r" ?(?:m?s|secs?|seconds?|mins?|minutes?)\b")
@@ -55,6 +69,15 @@ _DURATION = re.compile(r" ?(?:m?s|secs?|seconds?|mins?|minutes?)\b")
 @cache
 def is_incidental(name: str) -> bool:
     return is_noise(name) or bool(_INCIDENTAL_NAME.fullmatch(name))
+
+
+def known_words(texts: dict[int, str]) -> dict[int, str]:
+    """What is chosen in an incidental fact: the nvme of datadir=/mnt/nvme/3, the on of log=on."""
+    found = {
+        at: text if text.lower() in ("on", "off") else " ".join(_KNOWN.findall(text))
+        for at, text in texts.items()
+    }
+    return {at: text for at, text in found.items() if text}
 
 
 def counts_repeats(text: str) -> bool:
@@ -100,7 +123,9 @@ def _are_chosen(wording: tuple[str, ...], at: int, numbers: set[tuple[str, float
     before, after = wording[at // 2], wording[at // 2 + 1]
     if all(text.isdigit() and float(text) == threads for text, threads in numbers):
         return False
-    if _OF_RESULTS.search(f"{before} {after}") or _DURATION.match(after):
+    is_time_taken = _DURATION.match(after) and not _OF_WAITS.search(before)
+    is_in_a_row = len(wording) > 3 and not (before + after).strip()
+    if _OF_RESULTS.search(f"{before} {after}") or is_time_taken or is_in_a_row:
         return False
     last_word = re.sub(r".*?([a-z]*)[\W_]*", r"\1", before.lower())
     is_version = last_word in words.BUILD_WORDS or words.kind_of(last_word)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from benchbook.runs import labels
 from benchbook.runs.naming.units import meaning
 from benchbook.runs.record import Record, grouped
-from benchbook.runs.stated.gathering import Fact, Facts, Origin
+from benchbook.runs.stated.gathering import TARGET, Fact, Facts, Origin
 
 LONGEST_VALUE = 48
 
@@ -38,7 +38,7 @@ def _is_firm(fact: Fact, values: Iterable[str]) -> bool:
     """Whether it also parts runs of different load. Others may just go with the load."""
     if fact.origin == Origin.PARAMETERS:
         return not any(text[0].isdigit() for text in values)
-    return fact.origin in (Origin.COMMAND, Origin.LOG)
+    return fact.origin in (Origin.COMMAND, Origin.LOG) and not TARGET.fullmatch(fact.name)
 
 
 def _tells(sweep: list[int], values: dict[int, str], records: list[Record], is_firm: bool) -> bool:
