@@ -154,6 +154,26 @@ class Code(Enum):
         "A collector belongs to no run",
         "Name it under a rule's `collectors`, or list it under `ignore`.",
     )
+    COUNTERS_UNUSED = (
+        "note",
+        "The server's counters could not be used",
+        "Record them in a loop beside each run, with `date` before each snapshot.",
+    )
+    COUNTERS_DISAGREE = (
+        "warning",
+        "The server counted other work than sysbench did",
+        "Check that the status is that of the server under load, and that nothing else used it.",
+    )
+    WRITES_EXCEED_DISKS = (
+        "warning",
+        "The server counts more writes than the disks made",
+        "Check `device` and the hosts. Compression, or a cache that merges writes, also does this.",
+    )
+    WRITES_UNPAID = (
+        "warning",
+        "A run left writes for later",
+        "Run for longer: its writes per transaction are too low, and its speed may be too high.",
+    )
     COLLECTOR_TIMING_ASSUMED = (
         "warning",
         "A collector's timing was assumed",

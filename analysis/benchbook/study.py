@@ -158,6 +158,18 @@ class Study:
         """The same for each host."""
         return self.table("hosts", **filters)
 
+    def writes(self, **filters: Any) -> pd.DataFrame:
+        """The writes per transaction by component: pages, doublewrite, redo and so on."""
+        return self.table("writes", **filters)
+
+    def counters(self, **filters: Any) -> pd.DataFrame:
+        """The server's counters per transaction and per second, or as levels."""
+        return self.table("counters", **filters)
+
+    def explanations(self, **filters: Any) -> pd.DataFrame:
+        """What changed per transaction in each compared pair, the weightiest first."""
+        return self.table("explanations", **filters)
+
     def jitter(self, **filters: Any) -> pd.DataFrame:
         """How throughput and latency vary from interval to interval, and stalls."""
         return self.table("jitter", **filters)

@@ -34,6 +34,8 @@ class Tool:
     """It sleeps between reports instead of keeping to a timer, so it falls behind the clock."""
 
 
+STATUS = "status"
+
 # A file is offered to the readers in this order.
 TOOLS = (
     Tool("sysbench", Role.LOAD, "sysbench"),
@@ -66,6 +68,7 @@ TOOLS = (
         whole_percents=True,
     ),
     Tool("settings", Role.SETTINGS, "settings"),
+    Tool(STATUS, Role.SERVER_COUNTERS, "counters.status"),
 )
 
 BY_NAME = {tool.name: tool for tool in TOOLS}

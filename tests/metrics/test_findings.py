@@ -9,6 +9,7 @@ import pytest
 from benchbook.findings import Code
 from builders import FAILED_LOG, NOON, dstat, iostat, log, make_study, noisy, vmstat
 from monitoring_files import export_line
+from server_status import GAUGES, loop, snapshots
 
 TPS = noisy(100)
 WRITTEN = [200 * tps for tps in TPS]
@@ -143,6 +144,17 @@ CASES = {
     "client-busy": (
         beside(iostat(TPS, host="load", busy=97)),
         beside(iostat(TPS, host="load", busy=60)),
+    ),
+    "counters-unused": tuple(beside(loop(snapshots(TPS, times))) for times in ([0], None)),
+    "counters-disagree": tuple(
+        beside(loop(snapshots(TPS, per_txn={"Com_commit": commits}))) for commits in (2, 1.1)
+    ),
+    "writes-exceed-disks": tuple(
+        beside(iostat([kib * tps for tps in TPS]), status=loop(snapshots(TPS))) for kib in (50, 66)
+    ),
+    "writes-unpaid": tuple(
+        beside(loop(snapshots(TPS, gauges=GAUGES | {"Innodb_buffer_pool_pages_dirty": dirty})))
+        for dirty in (lambda t: 100 * t, lambda t: 5 * t)
     ),
     "repeats-apart": (repeats(1.15), repeats(1.08)),
     "no-rows-changed": tuple(

@@ -49,7 +49,7 @@ def format_of(text):
 
 def read(text):
     source = Source(io.BytesIO(text.encode()))
-    (rows,) = format_of(text).read(source)
+    rows, *_ = format_of(text).read(source)
     return rows.data.to_pylist(), source
 
 

@@ -11,6 +11,8 @@ BLUE, VERMILION, GREEN, PINK, ORANGE, SKY = (
 COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, "#332288", "#999933", "#882255", "#664400")
 # The parts of a stack, which must not pass for label values.
 PARTS = ("#3e4c63", "#9fb3c8", "#ddcc77", "#aa4499")
+# The components of the writes: InnoDB's in blues, the logs in sand, RocksDB's in purples.
+WRITTEN = ("#3e4c63", "#9fb3c8", "#ddcc77", "#a6761d", "#44aa99", "#e0a9d6", "#aa4499", "#d9dde2")
 # Stalls and dips.
 ALARM = "#b3001b"
 

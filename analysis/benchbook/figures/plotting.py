@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from benchbook.errors import BenchbookError, suggest
 from benchbook.figures.chart import Chart
-from benchbook.figures.charts import cost, jitter, load, ratios, resources, results
+from benchbook.figures.charts import cost, jitter, load, ratios, resources, results, why
 from benchbook.figures.charts import timeline as timeline_charts
 from benchbook.figures.charts.run_timeline import run_timelines
 from benchbook.figures.subset import StudySubset
@@ -73,6 +73,14 @@ class Plots:
     def io_per_transaction(self, **options: Any) -> Any:
         """KiB written and read."""
         return self._plot(resources.io_per_transaction, "a collector of disk traffic", options)
+
+    def writes(self, **options: Any) -> Any:
+        """KiB written by component, stacked."""
+        return self._plot(why.writes, "the server's counters", options)
+
+    def explanations(self, **options: Any) -> Any:
+        """What changed per transaction, for each compared pair."""
+        return self._plot(why.explanations, "compared runs with collectors or counters", options)
 
     def cpu_per_transaction(self, **options: Any) -> Any:
         """CPU time and context switches."""

@@ -14,6 +14,7 @@ from benchbook.figures.pages import (
     saturation,
     summary,
     timeline,
+    why,
 )
 from benchbook.figures.plotting import Asker
 from benchbook.figures.rendering import display
@@ -84,6 +85,10 @@ class Sections:
     def timeline(self) -> None:
         """Events, replication and dips."""
         self._show(timeline.timeline, {})
+
+    def why(self, **filters: Any) -> None:
+        """What changed per transaction between compared sides, and the server's counters."""
+        self._show(why.why, filters)
 
     def explorer(self) -> None:
         """Widgets to pick labels, a metric and the window. They follow `refresh()`."""

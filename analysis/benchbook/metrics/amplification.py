@@ -4,6 +4,8 @@ import pandas as pd
 
 from benchbook.errors import listed
 from benchbook.metrics.configurations import Configurations
+from benchbook.metrics.counters.measuring import Counters
+from benchbook.metrics.counters.writes import logical_bytes
 from benchbook.metrics.estimates import per_transaction
 from benchbook.metrics.presentation import Answer, over
 from benchbook.runs import labels
@@ -15,7 +17,7 @@ _WITH_INTERVALS = ("write_kib_per_txn", "read_kib_per_txn", "cpu_us_per_txn")
 
 
 def amplification(
-    observed: Observations, configurations: Configurations, resources: Resources
+    observed: Observations, configurations: Configurations, resources: Resources, counters: Counters
 ) -> Answer:
     """The mean rate over the window divided by tps, summed over the database hosts.
 
@@ -30,10 +32,12 @@ def amplification(
         table.cpu_us_per_txn_interval
     )
     table["database_hosts"] = resources.totals.database_hosts.groupby(config_id).max()
-    return Answer(_with_amplification(table, configurations))
+    return Answer(_with_amplification(table, configurations, counters))
 
 
-def hosts(observed: Observations, configurations: Configurations, resources: Resources) -> Answer:
+def hosts(
+    observed: Observations, configurations: Configurations, resources: Resources, counters: Counters
+) -> Answer:
     runs = observed.runs.used[["config_id", "tps"]]
     rows = resources.hosts.reset_index().join(runs, on="run_id", how="inner")
     by = [rows.config_id, rows.host]
@@ -49,7 +53,7 @@ def hosts(observed: Observations, configurations: Configurations, resources: Res
     table = table.rename_axis(["config_id", "host"]).reset_index("host")
     table = table.join(configurations.frame[["threads", "rate"]])
     table["host"] = table.host.mask(table.host == "")
-    return Answer(_with_amplification(table, configurations))
+    return Answer(_with_amplification(table, configurations, counters))
 
 
 def _distinct(texts: pd.DataFrame, by: list[pd.Series]) -> pd.DataFrame:
@@ -63,6 +67,9 @@ def _joined(texts: pd.Series) -> str | None:
     return listed(texts.dropna().unique(), 9) or None
 
 
-def _with_amplification(table: pd.DataFrame, configurations: Configurations) -> pd.DataFrame:
-    logical = labels.numbers(configurations.labels, "logical_bytes_per_txn").reindex(table.index)
+def _with_amplification(
+    table: pd.DataFrame, configurations: Configurations, counters: Counters
+) -> pd.DataFrame:
+    logical = labels.numbers(configurations.labels, "logical_bytes_per_txn")
+    logical = logical.fillna(logical_bytes(counters)).reindex(table.index)
     return table.assign(write_amplification=over(table.write_kib_per_txn * 1024, logical))

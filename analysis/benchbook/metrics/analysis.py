@@ -19,6 +19,10 @@ from benchbook.metrics.common_window import measure_sides, unequal_warmups
 from benchbook.metrics.comparison import Comparison, comparison
 from benchbook.metrics.configurations import Configurations, gather_configurations
 from benchbook.metrics.cost import cost, with_frontier
+from benchbook.metrics.counters.explanations import explanations
+from benchbook.metrics.counters.measuring import Counters, measure_counters
+from benchbook.metrics.counters.table import counters
+from benchbook.metrics.counters.writes import writes
 from benchbook.metrics.differences import Differences, differences
 from benchbook.metrics.estimates import RunValues, measure_runs
 from benchbook.metrics.filters import filtered, filtered_table
@@ -114,6 +118,14 @@ class Analysis(Observations):
         return differences(self, self.configurations, self.pairs.frame)
 
     @cached_property
+    def counters(self) -> Counters:
+        return measure_counters(self)
+
+    @cached_property
+    def writes(self) -> Answer:
+        return writes(self.counters, self.configurations)
+
+    @cached_property
     def timeline(self) -> Timeline:
         return Timeline(self)
 
@@ -127,6 +139,8 @@ class Analysis(Observations):
             *check_runs(self.runs, self.variation),
             *check_collectors(self, self.resources),
             *check_hosts(self),
+            *self.counters.findings,
+            *self.writes.findings,
             *self.timeline.findings,
             *check_groups(self.runs, self.configurations),
             *unequal_warmups(self.runs.used, self.configurations, self.pairs.frame),
@@ -205,8 +219,15 @@ _TABLES: dict[str, Maker] = {
     "collectors": _per_run(lambda a: inventory.collectors(a, a.resources).frame),
     "saturation": _per_config(lambda a: a.saturation.frame),
     "scalability": _per_config(lambda a: a.scalability.frame),
-    "amplification": _per_config(lambda a: amplification(a, a.configurations, a.resources).frame),
-    "hosts": _per_config(lambda a: hosts(a, a.configurations, a.resources).frame),
+    "amplification": _per_config(
+        lambda a: amplification(a, a.configurations, a.resources, a.counters).frame
+    ),
+    "writes": _per_config(lambda a: a.writes.frame),
+    "counters": _per_config(lambda a: counters(a.counters, a.configurations)),
+    "explanations": _per_config(
+        lambda a: explanations(a.counters, a.configurations, a.pairs.frame)
+    ),
+    "hosts": _per_config(lambda a: hosts(a, a.configurations, a.resources, a.counters).frame),
     "jitter": _per_config(lambda a: a.configurations.frame),
     "stalls": _per_run(_stalls),
     "percentiles": lambda a, _: a.percentiles(),

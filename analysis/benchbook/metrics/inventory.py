@@ -67,11 +67,13 @@ def runs(observed: Observations, measured: RunValues, resources: Resources) -> A
 
 def collectors(observed: Observations, resources: Resources) -> Answer:
     placed = observed.alignment.placements
+    counted = observed.alignment.counter_placements
     exported = placed.collector == EXPORT
     coverage = resources.sources[["run_id", "collector", "host", "coverage"]]
     table = pd.concat(
         [
             placed[~exported].merge(coverage, how="left"),
+            counted[counted.collector != EXPORT],
             placed[exported].drop_duplicates("run_id").drop(columns="host").merge(coverage),
         ]
     )

@@ -75,6 +75,13 @@ class Source:
     depends_on_options: bool = False
     """Set where other options would give another result, so that a change reads it again."""
 
+    _captures: int = 0
+
+    def next_capture(self) -> int:
+        """The tools in one file share the numbers of their captures."""
+        self._captures += 1
+        return self._captures
+
     def lose(self, message: str, line: int | None = None) -> None:
         self.losses.append(f"line {line}: {message}" if line else message)
 

@@ -3,7 +3,7 @@
 import math
 import posixpath
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -15,14 +15,17 @@ from benchbook.runs.clock import Instant
 from benchbook.runs.overlaps import without_overlaps
 from benchbook.runs.ownership import Claim, Owners, claims_of_rules
 from benchbook.runs.resolve import Runs
+from benchbook.samples.brackets import Bracket, set_brackets_apart
 from benchbook.samples.captures import Capture, settled_captures
 from benchbook.samples.disks import named_devices
-from benchbook.samples.exports import place_exports, read_exports
+from benchbook.samples.exports import place_exports, read_counter_exports, read_exports
 from benchbook.samples.placement import Attacher, Placement, Run
 from benchbook.samples.quantities import Quantities
 from benchbook.samples.relation import Relation, relate
+from benchbook.samples.status_loops import StatusAttacher
 from benchbook.samples.timing import Timing
 from benchbook.samples.units import with_known_units
+from benchbook.tools import STATUS
 
 _TYPES = {
     **dict.fromkeys(("run_id", "file_id", "capture"), "int64"),
@@ -43,6 +46,9 @@ class Alignment:
     """The hosts that each run's collectors name, also those that could not be used."""
     captures: list[Capture]
     relation: Relation
+    counter_placements: pd.DataFrame
+    """The same as `placements`, for the loops and exports of the server's counters."""
+    brackets: list[Bracket]
     findings: list[Finding]
 
 
@@ -54,21 +60,26 @@ def align(
     timed = (_run(row, manifest.timezone) for row in live.itertuples())
     placed = {run.run_id: run for run in timed}
     runs_of_log = _runs_of_logs(runs, live, placed)
-    captures, clocks = settled_captures(con, manifest.timezone)
-    relation = relate(con, captures, clocks, quantities, named_devices(manifest))
+    everything, clocks = settled_captures(con, manifest.timezone)
+    captures = [each for each in everything if each.collector != STATUS]
+    relation = relate(con, everything, clocks, quantities, named_devices(manifest))
     relation.define(con, quantities)
     exports = read_exports(con) if relation.export_rows else []
-    paths = {each.path for each in captures} | {each.path for each in exports}
+    counter_exports = read_counter_exports(con)
+    paths = {each.path for each in everything} | {each.path for each in exports + counter_exports}
     claims, findings = _claims(con, paths, runs, live)
 
     attacher = Attacher(runs_of_log, manifest.timezone)
     attacher.attach(con, captures, claims)
+    snapshots = [each for each in everything if each.collector == STATUS]
+    loops, brackets, unused = set_brackets_apart(con, snapshots, claims, runs_of_log)
+    of_status = StatusAttacher(runs_of_log, manifest.timezone, con=con)
+    of_status.attach(con, loops, claims)
+    exported, _ = place_exports(counter_exports, claims, runs_of_log, manifest.timezone)
     from_exports, export_findings = place_exports(exports, claims, runs_of_log, manifest.timezone)
-    frame = pd.DataFrame(
-        [(*each[:-1], *each.timing) for each in attacher.placements + from_exports],
-        columns=[*Placement._fields[:-1], *Timing._fields],
-    )
-    frame, overlaps = without_overlaps(frame.astype(_TYPES), runs.facts)
+    frame, overlaps = without_overlaps(_frame(attacher.placements + from_exports), runs.facts)
+    # No result rests on the counters, so it is no error if they cannot be placed.
+    findings += unused + [replace(f, code=Code.COUNTERS_UNUSED) for f in of_status.findings]
     relation, of_units = with_known_units(con, relation, captures, frame)
     findings += clocks.findings + attacher.findings + export_findings + overlaps + of_units
     return Alignment(
@@ -77,8 +88,15 @@ def align(
         attacher.hosts,
         captures,
         relation,
+        without_overlaps(_frame(of_status.placements + exported), runs.facts)[0],
+        brackets,
         list(dict.fromkeys(findings)),
     )
+
+
+def _frame(placements: list[Placement]) -> pd.DataFrame:
+    rows = [(*each[:-1], *each.timing) for each in placements]
+    return pd.DataFrame(rows, columns=[*Placement._fields[:-1], *Timing._fields]).astype(_TYPES)
 
 
 def _run(row: Any, timezone: str | None) -> Run:

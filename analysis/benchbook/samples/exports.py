@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 from benchbook import tools
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
+from benchbook.readers.counters.names import METRIC_PREFIXES
 from benchbook.runs.clock import Instant
 from benchbook.runs.ownership import Claim
 from benchbook.samples.hosts import UNNAMED
@@ -19,6 +20,18 @@ from benchbook.samples.timing import FIT, Evidence, Timing, infer_timing
 
 (EXPORT,) = tools.with_role(tools.Role.EXPORT)
 """What the tables call any export in `collector`."""
+IS_COUNTER = (
+    f"regexp_matches(metric, '^({'|'.join(METRIC_PREFIXES)})') AND kind <> '{tools.STATUS}'"
+)
+"""Of `series` and `files`. Those that a status loop gave are in its capture too."""
+WRITTEN_AS = {
+    "redo": "redo_write_kib_s",
+    "binlog": "binlog_write_kib_s",
+    "wal": "rocksdb_wal_kib_s",
+    "flush": "rocksdb_flush_kib_s",
+    "compaction": "rocksdb_compaction_write_kib_s",
+}
+"""The quantities of panels and other series, by the component of the writes that each is."""
 
 
 class Export(NamedTuple):
@@ -41,6 +54,27 @@ def read_exports(con: DuckDBPyConnection) -> list[Export]:
     return [
         Export(file_id, path, Instant(start_s, kind), end_s - start_s, step_s, hosts)
         for file_id, path, start_s, kind, end_s, step_s, hosts in rows
+    ]
+
+
+def read_counter_exports(con: DuckDBPyConnection) -> list[Export]:
+    """The files with a server's counters, or with the rates of its writes."""
+    rows = con.execute(f"""
+        WITH extents AS (
+            SELECT file_id, clock_kind, epoch(min(clock)) AS first_s, epoch(max(clock)) AS last_s,
+                   (last_s - first_s) / nullif(count(*) - 1, 0) AS step_s
+            FROM series JOIN files USING (file_id) JOIN series_samples USING (file_id, series)
+            WHERE {IS_COUNTER} GROUP BY file_id, series, clock_kind
+            UNION ALL
+            SELECT file_id, clock_kind, min(position - length_s), max(position), median(length_s)
+            FROM exported WHERE quantity IN {tuple(WRITTEN_AS.values())} GROUP BY ALL
+        )
+        SELECT file_id, path, min(first_s), any_value(clock_kind), max(last_s), median(step_s)
+        FROM extents JOIN files USING (file_id) WHERE step_s > 0 GROUP BY ALL ORDER BY path
+    """).fetchall()
+    return [
+        Export(file_id, path, Instant(start_s, kind), end_s - start_s, step_s, [])
+        for file_id, path, start_s, kind, end_s, step_s in rows
     ]
 
 

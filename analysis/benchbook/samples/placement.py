@@ -110,9 +110,15 @@ class Attacher:
         by_run = defaultdict(list)
         for placement in self.placements:
             by_run[placement.run_id].append(placement)
-        self.placements = [
-            each for group in by_run.values() for each in self._undoubled(self._with_hosts(group))
-        ]
+        self.placements = [each for group in by_run.values() for each in self._of_one_run(group)]
+
+    def _of_one_run(self, placements: list[Placement]) -> list[Placement]:
+        return self._undoubled(self._with_hosts(placements))
+
+    def _activity(
+        self, con: DuckDBPyConnection, captures: Sequence[Capture]
+    ) -> Mapping[int, Iterable[Floats]]:
+        return activity_of(con, captures)
 
     def _place_all_own(
         self,
@@ -122,7 +128,7 @@ class Attacher:
     ) -> None:
         for run_ids in in_chunks(sorted(own)):
             loads = throughput_of(con, run_ids)
-            activity = activity_of(con, [c for run_id in run_ids for c in own[run_id][1]])
+            activity = self._activity(con, [c for run_id in run_ids for c in own[run_id][1]])
             for run_id in run_ids:
                 self._place_own(*own[run_id], loads.get(run_id), activity, usual)
 

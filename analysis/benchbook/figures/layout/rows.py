@@ -173,11 +173,13 @@ def _written(rows: Rows, ends: np.ndarray, texts: list[str]) -> Layer:
     )
 
 
-def stack(rows: Rows, points: Points, parts: Mapping[str, str]) -> list[Layer]:
+def stack(
+    rows: Rows, points: Points, parts: Mapping[str, str], colours: Sequence[str] = PARTS
+) -> list[Layer]:
     """The columns in `parts` end to end, under their names."""
     layers = []
     total = np.zeros(len(rows.ids))
-    for (column, name), colour in zip(parts.items(), PARTS, strict=False):
+    for (column, name), colour in zip(parts.items(), colours, strict=False):
         values = np.array(points.values(column, rows.ids), dtype="float64")
         if (values > 0).any():
             layers.append(

@@ -9,7 +9,7 @@ from benchbook.figures.charts import timeline as timeline_charts
 from benchbook.figures.charts.run_timeline import run_timelines
 from benchbook.figures.pages import doubts
 from benchbook.figures.phrases import counted, joined
-from benchbook.figures.sentences import capacity, comparing, usage
+from benchbook.figures.sentences import capacity, comparing, usage, why
 from benchbook.figures.sentences.timeline import timeline_sentences
 from benchbook.figures.subset import StudySubset
 
@@ -23,6 +23,7 @@ def answers(subset: StudySubset) -> list[Item]:
     return [
         *(sides if len(sides) <= MOST_SIDES else comparing.ranking(subset)),
         *comparing.crossings(subset),
+        *why.in_brief(subset),
         *(item for metric in own for item in comparing.extremes(subset, metric)),
         *capacity.throughput(subset),
         *capacity.sweeps(subset),

@@ -11,6 +11,7 @@ from benchbook.findings import Code, Finding
 from benchbook.metrics.presentation import figure
 from benchbook.metrics.timeline.series import PERCENTILE, SYSBENCH, AllSeries
 from benchbook.metrics.timeline.wording import COUNTED, duration, in_microseconds, moment
+from benchbook.readers.counters.names import is_counter
 from benchbook.stats.dips import Dips, find_dips, period_of
 from benchbook.stats.steady import STALL_SHARE
 
@@ -85,6 +86,9 @@ def _chosen(series: AllSeries) -> list[Any]:
         return []
 
     def counts(row: Any) -> bool:
+        # Nothing says that a fall in one of a server's counters is a loss.
+        if pd.isna(row.quantity) and any("_" in w and is_counter(w) for w in row.series.split()):
+            return False
         if len(durations) <= 1:
             return True
         if pd.isna(row.run_id):

@@ -180,7 +180,7 @@ class Captures:
         for capture in sorted(self._waiting, key=lambda each: each.line):
             if not capture.number:
                 self._numbered.append(capture)
-                capture.number = len(self._numbered)
+                capture.number = self.source.next_capture()
 
     def _disk_rows(self) -> Iterator[Rows]:
         if self._disks:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from benchbook import numerals, redaction
 from benchbook.errors import BenchbookError, listed
 from benchbook.readers import clocks, lines
+from benchbook.readers.counters import columns, snapshots
 from benchbook.readers.monitoring import cells, csv_layouts, streams
 from benchbook.readers.monitoring.catalogue import Catalogue
 from benchbook.readers.source import Format, Rows, Source
@@ -38,6 +39,11 @@ def _read(source: Source, *, grafana: bool) -> Iterator[Rows]:
         source.notes.append("The export is empty: the panel had no data.")
         return
     rows, clock_us, clock_kind = _stamped_rows(sheet, source)
+    if not grafana and (counters := columns.counters_in(sheet.header, rows)):
+        stamps = clocks.Stamps(pa.array(clock_us, pa.timestamp("us")), clock_kind)
+        yield from snapshots.rows_of(source, None, [row.line for row in rows], stamps, counters)
+        if len(counters) > columns.MOST_AS_SERIES:
+            return
     if csv_layouts.is_by_rows(sheet.header.cells):
         found = list(_series_by_rows(rows, clock_us))
         source.notes += [_NOT_READ.format(_shown(name)) for name in sheet.header.cells[3:]]
@@ -87,7 +93,7 @@ def _whole_rows(source: Source, grafana: bool) -> Sheet:
     return sheet._replace(rows=sheet.rows[:-1]) if is_short else sheet
 
 
-def _stamped_rows(sheet: Sheet, source: Source) -> tuple[list[Row], NDArray[np.int64], str]:
+def _stamped_rows(sheet: Sheet, source: Source) -> tuple[list[Row], NDArray[np.int64], clocks.Kind]:
     texts = csv_layouts.stamp_texts(sheet)
     if csv_layouts.ROUNDED_EPOCH.fullmatch(texts[0]):
         raise BenchbookError(
@@ -122,7 +128,7 @@ def _stamped_rows(sheet: Sheet, source: Source) -> tuple[list[Row], NDArray[np.i
         source.lose(
             f"{len(lost)} row(s) have no time that reads like the others. Correct them.", lost[0]
         )
-    kind = "relative" if csv_layouts.is_elapsed(sheet) else stamps.kind
+    kind: clocks.Kind = "relative" if csv_layouts.is_elapsed(sheet) else stamps.kind
     return rows, stamps.clock.drop_null().cast(pa.int64()).to_numpy(), kind
 
 

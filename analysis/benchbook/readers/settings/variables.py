@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchbook.errors import BenchbookError
 from benchbook.readers import lines
+from benchbook.readers.counters.status import Servers
+from benchbook.readers.scanner import Lines
 from benchbook.readers.settings.tables import Setting, rows_of
 from benchbook.readers.source import Head, Rows, Source
 
@@ -119,6 +121,9 @@ def recognises(head: Head) -> bool:
 
 def read(source: Source) -> Iterator[Rows]:
     dump = _Dump()
+    # What is no setting may be the server's status. Its reader counts no line a second time.
+    servers = Servers(replace(source))
+    status = servers.follow(None)
     for block in lines.blocks(source):
         texts = block.lines
         last = texts[-1].strip()
@@ -129,7 +134,9 @@ def read(source: Source) -> Iterator[Rows]:
                 "if it is whole",
                 source.lines,
             )
-        for line, printed in enumerate(texts, block.first_line):
+        numbers = range(block.first_line, block.first_line + len(texts))
+        status.read(Lines(texts, texts, numbers, [None] * len(texts)))
+        for line, printed in zip(numbers, texts, strict=True):
             if not dump.take(line, printed):
                 source.skip(1, line)
     if not (settings := dump.settings):
@@ -137,6 +144,6 @@ def read(source: Source) -> Iterator[Rows]:
             "it has no whole row of SHOW VARIABLES",
             "Save them with: mysql -e 'SHOW GLOBAL VARIABLES' > variables.txt",
         )
-    if any(listing.is_status for listing in dump.listings):
-        source.notes.append("the rows of SHOW STATUS are left out, as they are no settings")
     yield rows_of(settings, declared=False)
+    status.close()
+    yield from servers.close()

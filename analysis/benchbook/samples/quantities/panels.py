@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from benchbook.readers.counters.printed import LAG_NAMES
 from benchbook.samples.quantities.vocabulary import (
     CPU_MODES,
     DATABASE_UNITS,
@@ -121,6 +122,8 @@ def meaning(stored: Stored) -> Meaning | Doubt | None:
     text = stored.legend or ""
     if text.lower() in UNITS:
         return _meaning(stored, _Legend("", text.lower(), UNITS[text.lower()]), {})
+    if text.lower() in LAG_NAMES:
+        return _meaning(stored, _Legend("", "replica_lag_s", "s"), {})
     repeated = _REPEATED.fullmatch(title.text) if title.is_as_downloaded else None
     for legend in _legends(Title(repeated["panel"], True) if repeated else title):
         if not (found := re.fullmatch(legend.pattern, text.strip(), re.IGNORECASE)):

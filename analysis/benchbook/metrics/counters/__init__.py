@@ -1,0 +1,1 @@
+"""What the server's own counters say: per transaction, about its writes, and about a change."""

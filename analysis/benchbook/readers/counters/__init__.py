@@ -1,0 +1,1 @@
+"""Readers of what a MySQL or MariaDB server counts about itself."""
