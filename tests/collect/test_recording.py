@@ -183,8 +183,9 @@ def test_an_interrupted_run_leaves_no_process_and_no_result(tmp_path, number):
 def test_a_failure_is_told_without_the_password_and_can_be_mended(tmp_path):
     out = tmp_path / "out"
     (lua := tmp_path / "test.lua").write_text(f'function event() error("no {PASSWORD} here") end')
+    options = [f"--mysql-socket={tmp_path}/none", f"--mysql-password={PASSWORD}"]
     with pytest.raises(BenchbookError, match=r"exit status 1: FATAL.* no \*\*\* here"):
-        record(out, ["sysbench", str(lua), f"--mysql-password={PASSWORD}"], threads=(1, 2))
+        record(out, ["sysbench", str(lua), *options], threads=(1, 2))
     assert not any(b"s3cret" in data for data in contents(out).values())
     for path in out.glob("unfinished/*/?*stat.log"):
         assert not any(link.resolve() == path for link in Path("/proc").glob("[0-9]*/fd/1"))

@@ -34,8 +34,11 @@ def record(
         Role | None,
         typer.Option(help="What this machine is. Default: client if the command names another."),
     ] = None,
+    no_status: Annotated[
+        bool, typer.Option("--no-status", help="Do not sample a MySQL or MariaDB server's status.")
+    ] = False,
 ) -> None:
-    """Run a sysbench command over thread counts, with iostat and vmstat, and write a study."""
+    """Run a sysbench command over thread counts, with collectors beside it, and write a study."""
     if sys.platform != "linux":
         raise BenchbookError("`record` needs Linux", "Record there; the results open anywhere.")
     counts = [] if threads is None else threads.replace(",", " ").split() or [""]
@@ -46,7 +49,9 @@ def record(
     from benchbook.collect.workload import Workload
 
     labels = parse_labels(label or ())
-    recording = Recording(out, Workload(command), labels, role and role.value, tell, _show_interval)
+    recording = Recording(
+        out, Workload(command), labels, role and role.value, tell, _show_interval, not no_status
+    )
     recording.sweep([int(count) for count in counts], repeats)
     tell(f"Done. Next: benchbook report {shlex.quote(str(out))}")
 

@@ -1,4 +1,4 @@
-"""Runs sysbench once, with iostat and vmstat beside it."""
+"""Runs sysbench once, with iostat, vmstat and a sampler of the server's status beside it."""
 
 import os
 import pty
@@ -7,12 +7,13 @@ import subprocess
 import time
 import tty
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from benchbook.collect.processes import Group
+from benchbook.collect.status import STATUS_LOG, sampling
 from benchbook.collect.workload import Workload
 from benchbook.errors import BenchbookError
 from benchbook.readers import sysbench
@@ -29,10 +30,22 @@ _LAST_REPORT_S = 2
 
 
 def execute(
-    workload: Workload, threads: int, folder: Path, show: Callable[[str], None]
+    workload: Workload,
+    threads: int,
+    folder: Path,
+    show: Callable[[str], None],
+    miss_status: Callable[[str], None] | None,
 ) -> dict[str, Any]:
-    """Writes the raw files into the folder, and returns the log's row of `executions`."""
-    with closing(Group()) as group:
+    """Writes the raw files into the folder, and returns the log's row of `executions`.
+
+    Given `miss_status`, it samples the server's status, or tells that why it could not.
+    """
+    with (
+        closing(Group()) as group,
+        sampling(group, workload, folder / STATUS_LOG, miss_status)
+        if miss_status
+        else nullcontext(lambda: False) as is_sampling,
+    ):
         # The collectors print whole seconds, which are right if they start on one.
         time.sleep((_PAST_THE_SECOND_S - time.time()) % 1)
         collectors = {}
@@ -42,6 +55,7 @@ def execute(
 
         def check() -> None:
             _check(group, collectors)
+            is_sampling()
 
         status, complaint = _run_logged(group, workload, threads, folder / LOG, show, check)
         if status:
@@ -51,7 +65,7 @@ def execute(
                 "Mend that and call `record` again; finished runs are kept.",
                 path=folder / LOG,
             )
-        _await_reports(list(collectors))
+        _await_reports([*collectors, *(folder.glob(STATUS_LOG) if is_sampling() else ())])
         check()
     return _result(folder / LOG, threads)
 

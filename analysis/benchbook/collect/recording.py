@@ -7,12 +7,12 @@ import platform
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchbook import __version__
-from benchbook.collect import machine, processes
+from benchbook.collect import machine, processes, status
 from benchbook.collect.execution import COLLECTORS, LOG, execute
 from benchbook.collect.signals import exiting_on_signals
 from benchbook.collect.study_file import StudyFile
@@ -40,6 +40,8 @@ class Recording:
     tell: Callable[[str], None]
     show: Callable[[str], None]
     """Is given each line that sysbench prints."""
+    wants_status: bool = True
+    _status_causes: set[str] = field(default_factory=set, init=False)
 
     def sweep(self, threads: Sequence[int], repeats: int) -> None:
         """Every count runs once before any repeats, so that drift does not pass for an effect."""
@@ -118,6 +120,20 @@ class Recording:
         if len(study.manifest.runs) == 1 and any(e.name not in own for e in self.out.iterdir()):
             self.tell(f"Any other logs in {self.out} need a rule under `runs` in study.yml.")
 
+    def _status_listener(self) -> Callable[[str], None] | None:
+        """None where the server's status is not to be sampled."""
+        if not (self.wants_status and self.workload.loads_mysql):
+            return None
+        if cause := status.obstacle(self.workload):
+            self._miss_status(cause)
+            return None
+        return self._miss_status
+
+    def _miss_status(self, cause: str) -> None:
+        if cause not in self._status_causes:
+            self._status_causes.add(cause)
+            self.tell(f"warning: going on without the server's status counters: {cause}.")
+
     def _run(self, threads: int, repeat: int) -> None:
         place = self._place(threads, repeat)
         began = datetime.now(UTC)
@@ -132,7 +148,7 @@ class Recording:
         }
         (work / _FACTS).write_text(json.dumps(facts, indent=1) + "\n")
         try:
-            result = execute(self.workload, threads, work, self.show)
+            result = execute(self.workload, threads, work, self.show, self._status_listener())
         except (KeyboardInterrupt, SystemExit):
             self.tell(f"Interrupted. The same command goes on from here; {work} is no result.")
             raise

@@ -14,6 +14,8 @@ from benchbook.redaction import HIDDEN, is_secret, redact
 _EXAMPLE = "End with the command, as in: -- sysbench oltp_read_write --time=300 run"
 _THREAD_OPTIONS = ("threads", "num-threads")
 _PASSWORD_VARIABLES = ("MYSQL_PWD", "PGPASSWORD")
+_BUILT_IN = ("cpu", "fileio", "memory", "mutex", "threads")
+_SQL_TEST = re.compile("oltp|tpcc|select_random|bulk_insert")
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|/.*|")
 _MESSAGE = re.compile(r"(?:FATAL|ALERT|WARNING|DEBUG): |\+ |(?=.*(?i:passw))")
 # Such a password can be a part of sysbench's ordinary output, which must stay whole.
@@ -32,7 +34,9 @@ class Workload:
             options |= _configured(Path(options["config-file"]))
         if "report-interval" not in options:
             self._words = _before_run(self._words, "--report-interval=1")
-        self._options = options
+        self.options = options
+        self.sysbench = words[programs[0]] if programs else None
+        """None where a script stands for it."""
         secrets = {*_secrets(words), *(v for name, v in options.items() if is_secret(name))}
         secrets |= {os.environ.get(name, "") for name in _PASSWORD_VARIABLES}
         self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
@@ -73,11 +77,22 @@ class Workload:
         return redact(line)
 
     @property
+    def loads_mysql(self) -> bool:
+        """Whether, by the command's look, it loads a MySQL or MariaDB server."""
+        driver = self.options.get("db-driver")
+        is_dry = self.options.get("mysql-dry-run", "off").lower() not in ("off", "false", "0")
+        tests = [self.options.get("test", ""), *(w for w in self._words if not _option(w))]
+        if is_dry or driver not in (None, "mysql") or any(test in _BUILT_IN for test in tests):
+            return False
+        has_options = any(name.startswith("mysql-") for name in self.options)
+        return bool(driver) or has_options or any(_SQL_TEST.match(Path(t).name) for t in tests)
+
+    @property
     def is_remote(self) -> bool:
         """Whether, by the command's look, the server is another machine."""
         if any(Path(word).name == "ssh" for word in self._words):
             return True
-        hosts = ",".join(self._options.get(name, "") for name in ("mysql-host", "pgsql-host"))
+        hosts = ",".join(self.options.get(name, "") for name in ("mysql-host", "pgsql-host"))
         own = socket.gethostname().lower()
         return not all(
             _LOOPBACK.fullmatch(host) or host in (own, own.partition(".")[0])
