@@ -264,6 +264,11 @@ class Code(Enum):
         "A series could mean several things",
         "Give its `quantity` and `unit` under `series` in study.yml. It is not used.",
     )
+    SERIES_BLANK = (
+        "warning",
+        "A panel's blanks may be zeros",
+        "Use `benchbook pull` or pmm-dump, which keep the zeros.",
+    )
     REPEATS_APART = (
         "warning",
         "Repeats are far apart",

@@ -111,6 +111,8 @@ def test_a_plain_prometheus_is_found_and_takes_a_password(serve, monkeypatch):
     [
         ((401, {"message": f"bad {TOKEN}"}, {}), r"401 Unauthorized: bad \*\*\*.*PMM_TOKEN", 1),
         ((403, {"message": "Access denied"}, {}), "403.*Admin role", 1),
+        ((401, {"code": 7, "message": "Access denied"}, {}), "401.*Admin role", 1),
+        ((401, {"code": 13, "message": "Internal server error."}, {}), "401.*later", 3),
         ((404, b"", {}), "no query API answers.*404", 2),
         ((200, b"<html>Log in</html>", {}), "no query API answers", 2),
         ((200, {"status": "success", "data": {"result": [1]}}, {}), "no time series", 2),

@@ -22,6 +22,8 @@ START = int(time.time()) - 6 * 3600
 TWO_HOURS = Span(START, START + 7200)
 WRITTEN = "node_disk_written_bytes_total"
 LAG = "mysql_slave_status_seconds_behind_master"
+SELECTS = "mysql_global_status_commands_total"
+HISTORY = "mysql_info_schema_innodb_metrics_transaction_trx_rseg_history_len"
 # Off the whole seconds and uneven, as scrapes are.
 SCRAPES_S = [5 * n + 0.3 + n % 3 / 4 for n in range(1440)]
 STOPPED = (1000, 1200)
@@ -44,6 +46,18 @@ FED = [
     series("node_load1", lambda _: 3, node_name="db.1"),
     series("mysql_global_status_questions", counter(400), node_name="db.1", service_name="a"),
     series("mysql_global_status_questions", counter(800), node_name="db.1", service_name="b"),
+    series(SELECTS, counter(70), command="select", node_name="db.1", service_name="b"),
+    *(
+        series(
+            f"mysql_global_status_c{n}",
+            counter(n),
+            SCRAPES_S[100:160],
+            node_name="db.1",
+            service_name="b",
+        )
+        for n in range(30)
+    ),
+    series(HISTORY, lambda _: 9, node_name="db.1", service_name="b"),
     series(
         LAG,
         lambda _: 7,
@@ -114,6 +128,27 @@ def test_the_command_gives_a_study_its_write_rate(victoria, cli, tmp_path):
     assert (row.io_source, row.device) == ("pmm", "sda")
     assert row.write_kib_per_txn == pytest.approx(2000 / 100)
     assert set(study.files(kind="query-range").status) == {"read"}
+
+
+def test_the_servers_counters_come_too_and_are_no_unknown_series(victoria, tmp_path):
+    study_of_one_run(tmp_path, {"labels": {"start": str(START + 600)}})
+    pull(
+        victoria,
+        tmp_path / "series",
+        [Span(START + 500, START + 800)],
+        nodes=["db.1"],
+        services=["b"],
+    )
+    study = benchbook.open(tmp_path)
+    assert {SELECTS, HISTORY} <= set(study.sql("SELECT metric FROM series").metric)
+    assert set(quantities(tmp_path).quantity) == {"write_kib_s", "qps"}
+    assert "series-unknown" not in set(study.findings().code)
+
+
+def test_a_counter_that_is_asked_for_by_name_is_a_series(victoria, tmp_path):
+    pull(victoria, tmp_path, [Span(START + 500, START + 800)], nodes=["db.1"], metrics=[HISTORY])
+    found = quantities(tmp_path)
+    assert set(found[found.quantity.isna()].name) == {f"{HISTORY} db.1 b"}
 
 
 @pytest.mark.parametrize("most_bytes", [prometheus.MAX_REPLY_BYTES, 8000])

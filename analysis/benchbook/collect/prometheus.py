@@ -24,6 +24,7 @@ PAUSES_S = (1.0, 3.0, 9.0)
 
 _MOST_REDIRECTS = 3
 _PASSING = (429, 500, 502, 503, 504)
+_PMM_REASONS = {"7": 403, "13": 500}
 _OVER_LIMIT = re.compile(r"too many samples|maxSamplesPer|max_samples|not enough memory", re.I)
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _EXAMPLE = "Give the server's own address, as in https://pmm.example.com."
@@ -147,7 +148,7 @@ class Server:
             reply = None
         reply = reply if isinstance(reply, dict) else {}
         if status != 200 or reply.get("status") != "success":
-            raise self._refusal(status, str(reply.get("error") or reply.get("message") or ""))
+            raise self._refusal(status, reply)
         if reply.get("isPartial"):
             cause = "it marks its reply as partial"
             raise self._error(_PassingError, cause, "Try again when all its storage nodes are up.")
@@ -157,9 +158,13 @@ class Server:
             raise self._error(_NoApiError, "its reply holds no time series", _EXAMPLE)
         return reply
 
-    def _refusal(self, status: int, message: str) -> BenchbookError:
+    def _refusal(self, status: int, reply: Reply) -> BenchbookError:
+        message = str(reply.get("error") or reply.get("message") or "")
         cause = f"it answered {status} {httpx.codes.get_reason_phrase(status)}"
         cause += f": {message}" if message else " without a query's result" if status == 200 else ""
+        if status == 401:
+            # PMM refuses everything with 401, and gives the reason as a gRPC code.
+            status = _PMM_REASONS.get(str(reply.get("code")), status)
         if status == 401:
             remedy = (
                 f"Put a valid service account token or API key into {TOKEN_VARIABLE}, or set "

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from benchbook.errors import BenchbookError
 from benchbook.samples.quantities.metric_names import METRICS
+from benchbook.samples.quantities.vocabulary import SERVER_COUNTERS
 
 _OF_A_SERVICE = ("mysql_", "pg_", "mongodb_", "proxysql_")
 
@@ -17,17 +18,16 @@ def selectors(metrics: Sequence[str], nodes: Sequence[str], services: Sequence[s
             raise BenchbookError(
                 f"{name!r} is not a metric's name", "Write it like node_load1 or node_memory_*."
             )
-    groups: dict[tuple[bool, bool, str], list[str]] = {}
-    for name in dict.fromkeys([*METRICS, *metrics]):
-        only = METRICS[name].only if name in METRICS else None
-        condition = f",{only[0]}={json.dumps(only[1])}" if only else ""
-        group = (name.startswith(_OF_A_SERVICE), name in METRICS, condition)
-        groups.setdefault(group, []).append(name)
+    known = [name for name in METRICS if not name.startswith(SERVER_COUNTERS)]
+    known += [f"{prefix}*" for prefix in SERVER_COUNTERS]
+    groups: dict[tuple[bool, bool], list[str]] = {}
+    for name in dict.fromkeys([*known, *metrics]):
+        groups.setdefault((name.startswith(_OF_A_SERVICE), name in known), []).append(name)
     found = []
-    for (of_service, _, condition), names in groups.items():
+    for (of_service, _), names in groups.items():
         by_service = of_service and services
         places = _places("service_name", services) if by_service else _places("node_name", nodes)
-        found += [f"{{__name__=~{_any_of(names)}{condition}{place}}}" for place in places]
+        found += [f"{{__name__=~{_any_of(names)}{place}}}" for place in places]
     return found
 
 

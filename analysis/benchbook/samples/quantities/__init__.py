@@ -8,7 +8,7 @@ import pyarrow as pa
 from benchbook.config.model import Manifest
 from benchbook.findings import Finding
 from benchbook.samples.clock_changes import Clocks, put_on_utc
-from benchbook.samples.quantities import doubts, outputs, overlaps, samples, tracks
+from benchbook.samples.quantities import blanks, doubts, outputs, overlaps, rds, samples, tracks
 from benchbook.samples.quantities.rules import Rules
 from benchbook.samples.quantities.vocabulary import UNITS
 
@@ -43,6 +43,8 @@ def load_quantities(con: "DuckDBPyConnection", manifest: Manifest) -> Quantities
         if timezone and (near := tracks.near_a_change(found, paths, timezone)):
             clocks = put_on_utc(con, clocks.table, near, timezone)
             found = tracks.load(con, rules, paths, clocks)
+        rds.settle(con, found)
+        of_blanks = blanks.fill(con, found)
         shadows = overlaps.settle(con, found)
         planned = outputs.plan(found)
         values = samples.compute(con, planned, shadows)
@@ -64,6 +66,7 @@ def load_quantities(con: "DuckDBPyConnection", manifest: Manifest) -> Quantities
     findings = [
         *rules.findings(list(paths.values())),
         *clocks.findings,
+        *of_blanks,
         *doubts.ambiguous(found),
         *doubts.unknown(found),
     ]

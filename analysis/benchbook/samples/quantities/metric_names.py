@@ -1,4 +1,4 @@
-"""What the metrics of node_exporter and mysqld_exporter are, in PMM 1 and in PMM 2 and 3."""
+"""What the metrics of node_exporter, mysqld_exporter and rds_exporter are, in PMM 1 to 3."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,10 @@ _KIB = 1 / 1024
 _PAGE_KIB = 4
 _STATUS = "mysql_global_status_"
 _CPU_TIME = "cpu_time"
+_CPU_SHARE = "cpu_share"
+_RDS_DISK = "rdsosmetrics_diskIO_"
+RDS_AMOUNT = "rds_amount:"
+RDS_TIME = "rds_time"
 
 
 class _Metric(NamedTuple):
@@ -35,6 +39,11 @@ _DISK = {
     "node_disk_io_time_ms": _Metric("util_pct", 0.1),
     "node_disk_io_time_weighted_seconds_total": _Metric("queue"),
     "node_disk_io_time_weighted": _Metric("queue", 1e-3),
+    f"{_RDS_DISK}readKbPS": _Metric("read_kib_s", 1, "level"),
+    f"{_RDS_DISK}writeKbPS": _Metric("write_kib_s", 1, "level"),
+    f"{_RDS_DISK}readIOsPS": _Metric("reads_s", 1, "level"),
+    f"{_RDS_DISK}writeIOsPS": _Metric("writes_s", 1, "level"),
+    f"{_RDS_DISK}util": _Metric("util_pct", 1, "level"),
 }
 _HOST = {
     "node_cpu_seconds_total": _Metric(_CPU_TIME, 100, member_label="cpu"),
@@ -45,6 +54,9 @@ _HOST = {
     "node_vmstat_pgpgout": _Metric("page_out"),
     "node_vmstat_pswpin": _Metric("swap_in_kib_s", _PAGE_KIB),
     "node_vmstat_pswpout": _Metric("swap_out_kib_s", _PAGE_KIB),
+    "node_cpu_average": _Metric(_CPU_SHARE, 1, "level"),
+    "rdsosmetrics_General_numVCPUs": _Metric("cpus", 1, "level"),
+    "rdsosmetrics_timestamp": _Metric(RDS_TIME, 1, "level"),
 }
 _SERVICE = {
     f"{_STATUS}questions": _Metric("qps"),
@@ -81,10 +93,13 @@ def meaning(stored: Stored) -> Meaning | None:
     metric = METRICS.get(name)
     if metric is None or (metric.only and stored.labels.get(metric.only[0]) != metric.only[1]):
         return None
-    part = metric.part
-    if part == _CPU_TIME:
+    part, accumulation = metric.part, metric.accumulation
+    if stored.is_of_rds_host and accumulation == "counter":
+        part, accumulation = RDS_AMOUNT + part, "level"
+    if part in (_CPU_TIME, _CPU_SHARE):
+        mode = "iowait" if stored.labels.get("mode") == "wait" else stored.labels.get("mode")
         # PMM 1 also lists guest time, which user time already holds.
-        if (mode := stored.labels.get("mode")) not in CPU_MODES:
+        if mode not in CPU_MODES:
             return None
         part = f"{part}:{mode}"
     return Meaning(
@@ -93,7 +108,7 @@ def meaning(stored: Stored) -> Meaning | None:
         stored.host,
         stored.device if name in _DISK else stored.service if name in _SERVICE else None,
         stored.labels.get(metric.member_label, ""),
-        metric.accumulation,
+        accumulation,
         is_from_metric=True,
     )
 

@@ -11,6 +11,7 @@ from benchbook.samples.quantities.vocabulary import (
     UNIT_WORDS,
     UNITS,
     Doubt,
+    HiddenZeros,
     Meaning,
     Stored,
     conversion,
@@ -41,6 +42,7 @@ class _Legend(NamedTuple):
     part_unit: str | None = None
     """Needed where the part is no quantity."""
     plausible: tuple[float, float] | None = None
+    hides_zeros: HiddenZeros | None = None
 
 
 _LAG = (_Legend("lag", "replica_lag_s", "s"), _Legend(_SERVICE, "replica_lag_s", "s"))
@@ -72,7 +74,7 @@ _PANELS: dict[str, tuple[_Legend, ...]] = {
     ),
     "disk io utilization": tuple(
         _Legend(pattern, "util_pct", "fraction", plausible=_PERCENT)
-        for pattern in ("util", _DEVICE, r"(?!value$)(?P<host>\S+)")
+        for pattern in (r"util(?:: ?(?P<subject>\S+))?", _DEVICE, r"(?!value$)(?P<host>\S+)")
     ),
     "i o activity": (
         _Legend(r"disk reads \(page in\)|page in", "page_in", "bytes/s", "KiB/s"),
@@ -81,10 +83,10 @@ _PANELS: dict[str, tuple[_Legend, ...]] = {
     "cpu usage": _CPU,
     "overall cpu utilization": _CPU,
     "mysql questions": (_Legend("questions", "qps", "1/s"),),
-    "top command counters": (_Legend("com_commit", "tps", "1/s"),),
+    "top command counters": (_Legend("com_commit", "tps", "1/s", hides_zeros="top five"),),
     "mysql replication delay": _LAG,
     "mysql replication lag": _LAG,
-    "replication lag": _LAG,
+    "replication lag": (_LAG[0], _LAG[1]._replace(hides_zeros="lag")),
     "received transactions queue": (_Legend(_SERVICE, "applier_queue", "count"),),
     "galera replication queues": (_Legend("receive queue", "applier_queue", "count"),),
     "galera flow control": (
@@ -173,5 +175,10 @@ def _meaning(stored: Stored, legend: _Legend, names: dict[str, str | None]) -> M
     if (factor := conversion(given, wanted)) is None:
         return Doubt(f"the values are in {stored.unit}, where {legend.bare_unit} is expected")
     return Meaning(
-        legend.part, factor, names.get("host"), names.get("subject"), plausible=legend.plausible
+        legend.part,
+        factor,
+        names.get("host"),
+        names.get("subject"),
+        plausible=legend.plausible,
+        hides_zeros=legend.hides_zeros if stored.kind == "grafana-csv" else None,
     )

@@ -2,7 +2,8 @@
 
 Parts that are no quantity themselves: read_load and write_load (requests in flight), page_in and
 page_out (KiB/s on all disks), cpu_share:MODE (percent of all CPUs), cpu_time:MODE (percent of one
-CPU), seconds_behind, sql_delay, worker_lag, statements and users_binlog.
+CPU), seconds_behind, sql_delay, worker_lag, statements, users_binlog, and what Amazon RDS gives:
+rds_amount:QUANTITY (per monitoring interval, until rds.py divides it) and rds_time.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -32,6 +33,8 @@ _DERIVED = (
     Recipe("read_await_ms", {"read_load": 1000}, ["reads_s"]),
     Recipe("write_await_ms", {"write_load": 1000}, ["writes_s"]),
     Recipe("queue", {"read_load": 1, "write_load": 1}),
+    Recipe("read_kib_s", {"rds_amount:read_kib_s": 1}),
+    Recipe("write_kib_s", {"rds_amount:write_kib_s": 1}),
     Recipe("qps", {"statements": 1}),
     Recipe("binlog_write_kib_s", {"users_binlog": 1}),
     Recipe("replica_lag_s", {"seconds_behind": 1, "sql_delay": -1}),

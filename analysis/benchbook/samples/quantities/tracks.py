@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +12,13 @@ from benchbook.runs.clock import Instant
 from benchbook.samples.clock_changes import Clocks
 from benchbook.samples.quantities import metric_names, panels
 from benchbook.samples.quantities.rules import Rules
-from benchbook.samples.quantities.vocabulary import RAW_KINDS, Doubt, Meaning, Stored
+from benchbook.samples.quantities.vocabulary import (
+    RAW_KINDS,
+    SERVER_COUNTERS,
+    Doubt,
+    Meaning,
+    Stored,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -23,10 +29,18 @@ _RESET_BELOW = 7 / 8
 _LONGEST_COUNTER_STEP = 2.5
 _LONGEST_LEVEL_STEP = 1.5
 
-_STORED = """
-SELECT file_id, series, path, kind, metric, legend, labels, unit, clock_kind
+# A reply with more of the server's counters than this holds all of them, not a choice.
+_MOST_CHOSEN = 20
+
+_STORED = f"""
+WITH wholesale AS (
+    SELECT file_id FROM series WHERE regexp_matches(metric, '^({"|".join(SERVER_COUNTERS)})')
+    GROUP BY file_id HAVING count(DISTINCT metric) > {_MOST_CHOSEN}
+)
+SELECT file_id, series, path, kind, metric, legend, labels, unit, clock_kind,
+       file_id IN (FROM wholesale) AS is_wholesale
 FROM series JOIN files USING (file_id)
-WHERE NOT list_contains($raw, kind) OR list_contains($metrics, metric)
+WHERE NOT (list_contains($raw, kind) OR is_wholesale) OR list_contains($metrics, metric)
    OR file_id IN (SELECT unnest($ruled::INTEGER[]))
 ORDER BY path, CASE WHEN metric IS NOT NULL THEN metric || labels END, series
 """
@@ -67,7 +81,7 @@ WHERE accumulation = 'level' OR step <= {_LONGEST_COUNTER_STEP} * usual
 _EXTENTS = """
 SELECT track, min(end_us), max(end_us), coalesce(median(length_s), 0), count(*),
        count(*) FILTER (fell), coalesce(avg(abs(value)) FILTER (value != 0), 0)
-FROM track_points GROUP BY track
+FROM track_points WHERE track IN (SELECT unnest(?::INTEGER[])) GROUP BY track
 """
 
 
@@ -143,12 +157,16 @@ def load(
     }
     tracks: dict[Hashable, Track] = {}
     members = []
-    for *names, labels, unit, stored_kind in con.execute(_STORED, parameters).fetchall():
+    for *names, labels, unit, stored_kind, is_wholesale in con.execute(
+        _STORED, parameters
+    ).fetchall():
         file_id, series, path, kind, metric, legend = names
         clock_kind = clocks.kind(file_id, stored_kind)
         stored = Stored(
             file_id, series, path, kind, metric, legend, json.loads(labels), unit, clock_kind
         )
+        if is_wholesale or (stored.is_of_rds_host and metric in metric_names.METRICS):
+            stored = replace(stored, is_wholesale=True)
         found = rules.meaning(stored) or metric_names.meaning(stored) or panels.meaning(stored)
         if stored.is_raw and found is None:
             continue
@@ -165,10 +183,16 @@ def load(
     with lent(con, "track_members", columns, members), clocks.lent(con) as samples:
         con.execute(_POINTS.format(samples=samples))
     found_tracks = list(tracks.values())
-    for number, *extent in con.execute(_EXTENTS).fetchall():
-        found_tracks[number].extent = Extent(*extent)
-        _check(found_tracks[number])
+    measure(con, found_tracks)
     return [track for track in found_tracks if track.extent.points]
+
+
+def measure(con: "DuckDBPyConnection", tracks: list[Track]) -> None:
+    """Gives the tracks the extent of their points."""
+    numbered = {track.number: track for track in tracks}
+    for number, *extent in con.execute(_EXTENTS, [list(numbered)]).fetchall():
+        numbered[number].extent = Extent(*extent)
+        _check(numbered[number])
 
 
 def near_a_change(tracks: list[Track], paths: dict[int, str], timezone: str) -> list[int]:

@@ -62,6 +62,8 @@ _UNTELLING = re.compile("job|instance|.*_id|.*_type")
 
 Accumulation = Literal["level", "counter", "growth"]
 """A level is used as it is. A counter starts again from zero; a size that grows does not."""
+HiddenZeros = Literal["top five", "lag"]
+"""The kinds of panel that show a zero as a blank."""
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,25 @@ class Stored:
     labels: dict[str, str]
     unit: str | None
     clock_kind: str
+    is_wholesale: bool = False
+    """A query that asked for many series brought it along."""
 
     @property
     def is_raw(self) -> bool:
         """Whether it is one of all the server's series, and not one that somebody chose."""
-        return self.kind in RAW_KINDS
+        return self.kind in RAW_KINDS or self.is_wholesale
+
+    @property
+    def is_of_rds_host(self) -> bool:
+        """Whether rds_exporter gave it, which uses some of node_exporter's names."""
+        metric, labels = self.metric or "", self.labels
+        is_rds = (
+            labels.get("node_type") == "remote_rds"
+            or labels.get("job", "").startswith("rds")
+            or self.device in ("rdsdev", "filesystem")
+            or labels.get("cpu") == "All"
+        )
+        return metric.startswith("rdsosmetrics_") or (is_rds and metric.startswith("node_"))
 
     @property
     def host(self) -> str | None:
@@ -114,6 +130,8 @@ class Stored:
 
 
 RAW_KINDS = ("vm-export", "pmm-dump")
+SERVER_COUNTERS = ("mysql_global_status_", "mysql_info_schema_innodb_metrics_")
+"""How the metrics begin that are pulled wholesale, for the table `counters`."""
 
 
 class Meaning(NamedTuple):
@@ -131,6 +149,7 @@ class Meaning(NamedTuple):
     is_from_metric: bool = False
     plausible: tuple[float, float] | None = None
     """Where the unit is inferred: the bounds of a mean that bears it out."""
+    hides_zeros: HiddenZeros | None = None
 
 
 class Doubt(NamedTuple):
