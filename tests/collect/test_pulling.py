@@ -140,7 +140,9 @@ def test_the_servers_counters_come_too_and_are_no_unknown_series(victoria, tmp_p
         services=["b"],
     )
     study = benchbook.open(tmp_path)
-    assert {SELECTS, HISTORY} <= set(study.sql("SELECT metric FROM series").metric)
+    counters = study.counters().set_index("counter")
+    assert counters.per_txn["Com_select"] == pytest.approx(70 / 100, rel=0.01)
+    assert counters.level["trx_rseg_history_len"] == 9
     assert set(quantities(tmp_path).quantity) == {"write_kib_s", "qps"}
     assert "series-unknown" not in set(study.findings().code)
 

@@ -1,6 +1,7 @@
 """`benchbook record` samples the status of a real MariaDB, which listens on its own socket only."""
 
 import getpass
+import platform
 import re
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import benchbook
 from benchbook.collect.recording import Recording
 from benchbook.collect.status import obstacle
 from benchbook.collect.workload import Workload
@@ -94,6 +96,23 @@ def recorded(mariadb, tmp_path_factory):
             words = mariadb.sysbench("--time=5", user=user)
             assert record(out, words, {"doublewrite": value}, look) == []
     return out, samplers
+
+
+def test_doublewrite_appears_and_vanishes_in_the_writes(recorded):
+    writes = benchbook.open(recorded[0]).writes()
+    kib = writes.pivot(index="doublewrite", columns="component", values="kib_per_txn")
+    assert (kib.pages > 4).all(), "the table is larger than the buffer pool"
+    assert (kib.redo > 0).all()
+    assert kib.doublewrite["on"] == pytest.approx(kib.pages["on"], rel=0.25)
+    assert kib.doublewrite["off"] == 0
+
+
+def test_a_client_gets_the_servers_counters_too(recorded):
+    study = benchbook.open(recorded[0], hosts={platform.node(): "client"})
+    counters = study.counters()
+    assert list(counters[counters.counter == "Com_commit"].per_txn) == pytest.approx(
+        [1, 1], rel=0.25
+    )
 
 
 def test_the_status_spans_the_run_and_has_innodb_metrics_where_the_user_may_see_them(recorded):
