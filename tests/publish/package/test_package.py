@@ -66,6 +66,13 @@ def test_frictionless_finds_it_valid(exported):
     assert {exported / task.place for task in report.tasks} == files
 
 
+def test_a_reader_of_the_first_standard_finds_the_tables_and_their_times(exported):
+    tables = [each for each in descriptor(exported)["resources"] if each["format"] == "csv"]
+    assert {each["profile"] for each in tables} == {"tabular-data-resource"}
+    fields = [field for each in tables for field in each["schema"]["fields"]]
+    assert {field["format"] for field in fields if field["type"] == "datetime"} == {"any"}
+
+
 @pytest.mark.parametrize("name", ["intervals.parquet", "intervals.csv"])
 def test_a_changed_file_fails_validation(exported, tmp_path, name):
     data = (exported / "samples" / name).read_bytes()

@@ -35,6 +35,8 @@ def describe(
     # A label's name may have been guarded in the CSV.
     as_text = [field | {"name": name} for field, name in zip(fields, header, strict=True)]
     table = {
+        # Readers of the first version of the standard look for the profile, later ones the type.
+        "profile": "tabular-data-resource",
         "type": "table",
         "description": description,
         "rows": rows,
@@ -52,6 +54,9 @@ def describe(
 def _field(column: pa.Field, meanings: Mapping[str, str], labels: Collection[str]) -> Descriptor:
     kind = next((name for name, fits in _FIELD_TYPES.items() if fits(column.type)), "string")
     field = {"name": column.name, "type": kind}
+    if kind == "datetime":
+        # The first version's default has a zone, and no fractions of a second.
+        field["format"] = "any"
     if column.name in labels:
         return field | {"description": "A label of the study"}
     unit = unit_of(column.name) if kind in ("integer", "number") else None
