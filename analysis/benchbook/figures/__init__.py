@@ -1,1 +1,1 @@
-"""Tables as figures and pages: a chart is described once, then drawn by plotly or seaborn."""
+"""Tables as figures and pages: a chart is described once, then drawn by plotly or matplotlib."""

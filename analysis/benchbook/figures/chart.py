@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 Numbers = list[float | None]
@@ -181,6 +180,9 @@ class Chart(Part):
 def numbers(values: Any) -> Numbers:
     """For a layer: six significant digits, all those before the point, and None if unknown."""
     if not isinstance(values, np.ndarray) or values.dtype == object:
+        # The processes that only draw charts do without pandas.
+        import pandas as pd
+
         values = [math.nan if pd.isna(each) else each for each in values]
     floats = np.asarray(values, dtype="float64")
     known = np.isfinite(floats)

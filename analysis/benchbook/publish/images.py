@@ -28,7 +28,7 @@ def fingerprint(chart: dict[str, Any]) -> str:
 def _renderer() -> list[str]:
     sources = ("chart.py", "rendering/static.py", "rendering/escaping.py")
     texts = [(files("benchbook.figures") / name).read_text("utf-8") for name in sources]
-    return [*texts, version("matplotlib"), version("seaborn")]
+    return [*texts, version("matplotlib")]
 
 
 class Painters(Pool):
@@ -39,7 +39,8 @@ class Painters(Pool):
     def paint(self, chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
         stem.parent.mkdir(exist_ok=True)
         with _explained(stem.name):
-            self._jobs[self.submit(_paint, chart, stem.absolute(), formats)] = stem.name
+            # As text: to unpickle a part of a notebook, a worker would import nbformat.
+            self._jobs[self.submit(_paint, json.dumps(chart), stem.absolute(), formats)] = stem.name
 
     def wait(self) -> Iterator[float]:
         """Gives the share of the charts that are drawn, after each."""
@@ -63,7 +64,7 @@ def _explained(name: str) -> Iterator[None]:
         ) from error
 
 
-def _paint(chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
+def _paint(described: str, stem: Path, formats: Sequence[str]) -> None:
     # A worker shares the command's terminal and environment, and needs neither.
     os.environ["MPLBACKEND"] = "agg"
     warnings.simplefilter("ignore")
@@ -71,6 +72,7 @@ def _paint(chart: dict[str, Any], stem: Path, formats: Sequence[str]) -> None:
     from benchbook.figures.chart import Chart
     from benchbook.figures.rendering import static
 
+    chart = json.loads(described)
     images = static.images(Chart.model_validate(chart), formats, fingerprint(chart))
     for suffix, content in images.items():
         Path(f"{stem}.{suffix}").write_bytes(content)

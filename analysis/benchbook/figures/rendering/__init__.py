@@ -1,1 +1,1 @@
-"""Charts and blocks as what a reader sees: plotly, seaborn, HTML and notebook outputs."""
+"""Charts and blocks as what a reader sees: plotly, matplotlib, HTML and notebook outputs."""

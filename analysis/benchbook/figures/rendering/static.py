@@ -1,4 +1,7 @@
-"""Draws a chart with matplotlib in seaborn's style, for an article."""
+"""Draws a chart with matplotlib, for an article.
+
+The look is seaborn's, but importing seaborn takes as long as drawing four charts.
+"""
 
 import io
 import math
@@ -9,16 +12,17 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.style import library as styles
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
@@ -136,10 +140,17 @@ def draw(chart: Chart) -> StaticFigure:
 
 @cache
 def _theme() -> dict[Any, Any]:
-    colours = {"grid.color": GRID, "text.color": INK, "axes.edgecolor": "#9aa5b1"}
     return {
-        **sns.axes_style("whitegrid", colours),
-        **sns.plotting_context("paper", font_scale=1.05),
+        **styles["seaborn-v0_8-whitegrid"],
+        "font.sans-serif": ["Arial", "DejaVu Sans", "Liberation Sans", "sans-serif"],
+        **dict.fromkeys(("font.size", "axes.labelsize"), 10),
+        **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 9.25),
+        **dict.fromkeys(("xtick.major.pad", "ytick.major.pad"), 8),
+        **dict.fromkeys(("xtick.bottom", "ytick.left"), False),
+        "grid.color": GRID,
+        "grid.linewidth": 0.8,
+        "text.color": INK,
+        "axes.edgecolor": "#9aa5b1",
         "axes.spines.top": False,
         "axes.spines.right": False,
         "svg.hashsalt": "benchbook",
@@ -198,7 +209,6 @@ def _draw_layer(pane: Axes, layer: Layer) -> None:
 
 
 def _draw_points(pane: Axes, x: Floats, y: Floats, layer: Layer) -> None:
-    """By matplotlib itself: seaborn's plots would build a DataFrame for each series."""
     # A marker near an axis would be cut in half.
     style: dict[str, Any] = _line_style(layer) | {
         "clip_on": not layer.look.size,
@@ -212,20 +222,14 @@ def _draw_points(pane: Axes, x: Floats, y: Floats, layer: Layer) -> None:
 
 
 def _draw_cells(pane: Axes, layer: Layer) -> None:
-    sns.heatmap(
-        np.array(layer.grid(layer.shades, None), dtype="float64"),
-        annot=layer.grid([matplotlib_text(text) for text in layer.texts], ""),
-        annot_kws={"color": INK, "size": 8.5, "in_layout": False},
-        fmt="",
-        cmap=sns.blend_palette(DIVERGING, as_cmap=True),
-        vmin=-1,
-        vmax=1,
-        cbar=False,
-        linewidths=1,
-        xticklabels=False,
-        yticklabels=False,
-        ax=pane,
-    )
+    shades = np.array(layer.grid(layer.shades, None), dtype="float64")
+    colours = LinearSegmentedColormap.from_list("diverging", DIVERGING)
+    pane.pcolormesh(shades, cmap=colours, vmin=-1, vmax=1, linewidth=1, edgecolor="white")
+    centred: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5, "in_layout": False}
+    for x, y, text in zip(_array(layer.x), _array(layer.y), layer.texts, strict=False):
+        pane.text(x + 0.5, y + 0.5, matplotlib_text(text), **centred)
+    pane.spines[:].set_visible(False)
+    pane.set_ylim(len(shades), 0)
 
 
 def _draw_mark(pane: Axes, mark: Mark) -> None:
