@@ -22,6 +22,7 @@ from benchbook.store.access import is_database
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+    from benchbook.cache.results import CachedAnalysis
     from benchbook.metrics.analysis import Analysis
     from benchbook.readers.source import ReadOptions, Rows
     from benchbook.runs.inputs import Inputs
@@ -56,7 +57,7 @@ class Workspace:
         db = find_path(db) if db else store.default_path(self.path)
         self.db = self.path if self.is_store else db.resolve()
         self.store_path = self.db
-        self._analysed: tuple[tuple[int, ...], Analysis] | None = None
+        self._analysed: tuple[tuple[int, ...], CachedAnalysis] | None = None
         self._parsed: tuple[object, Inputs] | None = None
 
     @property
@@ -86,14 +87,14 @@ class Workspace:
         return self._redactor.copy().find(self.folder / Path(name).expanduser())
 
     @property
-    def analysis(self) -> "Analysis":
+    def analysis(self) -> "CachedAnalysis":
         """Of the store as it is now, which another process may have replaced."""
         stamp = store.stamp(self.store_path)
         if self._analysed is None or self._analysed[0] != stamp:
             self._analysed = stamp, self._analyse()
         return self._analysed[1]
 
-    def _analyse(self) -> "Analysis":
+    def _analyse(self) -> "CachedAnalysis":
         from benchbook.cache.results import CachedAnalysis, Results
 
         meta = store.read_meta(self.store_path)

@@ -17,10 +17,12 @@ from benchbook import BenchbookError
 from benchbook.cache import results
 from benchbook.cli.report import report
 from benchbook.files import MARKER
-from benchbook.publish import notebooks
+from benchbook.publish import building, notebooks
 from benchbook.publish.images import Painters
+from benchbook.publish.site.pages import Page
 from report_studies import contents, wait_until, write_notebook, write_study
 
+PAGE = Page("index", "Summary", "Built")
 CHARTS = """
 from benchbook.figures.chart import Axis, Chart, Layer, Panel
 from benchbook.figures.rendering.display import show
@@ -192,6 +194,36 @@ def test_only_a_changed_chart_is_drawn_again(built, summary, tmp_path, monkeypat
     assert painted == ["summary_changed", "summary_edited"]
     differing = {name for name in before if contents(figures)[name] != before[name]}
     assert differing == {"summary_changed.svg", "summary_changed.png"}
+
+
+@pytest.mark.parametrize("change", ["nothing", "log", "setting", "notebook", "page", "own"])
+def test_a_report_is_built_again_after_any_change(tmp_path, summary, monkeypatch, change):
+    study, site, built = write_study(tmp_path / "study"), tmp_path / "site", []
+    monkeypatch.setattr(building._Build, "_pages", lambda *_: built.append(1) or [PAGE])
+    options = {"notebook": [shutil.copy(summary, tmp_path / "own.ipynb")] * (change == "own")}
+    report([study], out=site, **options)
+    if change == "log":
+        (study / "odd-4.log").unlink()
+    elif change == "setting":
+        options["settings"] = ["warmup=2"]
+    elif change == "notebook":
+        write_notebook(summary, "print('Other')")
+    elif change == "page":
+        (site / "index.html").unlink()
+    report([study], out=site, **options)
+    assert len(built) == (1 if change == "nothing" else 2)
+    assert PAGE.body in (site / "index.html").read_text()
+
+
+def test_a_study_keeps_the_results_of_its_report(tmp_path, summary, monkeypatch):
+    monkeypatch.setattr(results, "WORTH_KEEPING_S", 0)
+    study = write_study(tmp_path / "study")
+    report([study], out=tmp_path / "site", settings=["warmup=2"])
+    same, other = benchbook.open(study, warmup=2), benchbook.open(study, warmup=3)
+    assert same.title == other.title
+    assert set(other.runs().window_start_s) == {3}
+    monkeypatch.setattr(benchbook.store, "connect", None)
+    assert set(same.runs().window_start_s) == {2}
 
 
 def test_several_studies_are_one_file(tmp_path, summary, visit, printed, capsys):

@@ -45,8 +45,19 @@ class Results:
         # Some file systems keep times too coarse to tell two updates apart.
         self._state = _short(stamps, meta)
         code = parsing_digest(), _versions()
-        settings = _short(code, deriving_digest(documents, inputs.name), inputs.manifest)
-        self._folder = location.cache_of(store_path) / f"{self._state}-{settings}"
+        # The manifest stands for study.yml, whose text says nothing of overrides.
+        others = [each for each in documents if each.role != "settings"]
+        self._settings = _short(code, deriving_digest(others, inputs.name), inputs.manifest)
+        self.key = f"{self._state}-{self._settings}"
+        self._folder = location.cache_of(store_path) / self.key
+
+    def adopt(self, twin: "Results") -> None:
+        """Takes over the results of a store with the same content, if the settings agree too."""
+        if twin._settings == self._settings:
+            with contextlib.suppress(OSError):
+                for path in twin._folder.glob("*.zip"):
+                    if not (own := self._folder / path.name).exists():
+                        self._write(own, path.read_bytes())
 
     def get(self, name: str, work: Callable[[], T]) -> T:
         path = self._folder / f"{name}.zip"
@@ -86,12 +97,10 @@ class Results:
 
 
 def _cached(subclass: type[T]) -> type[T]:
-    """Sends the public cached properties that it inherits through its `_results`."""
+    """Sends the public cached properties that it inherits through its `results`."""
 
     def keep(name: str, work: Callable[[Any], Any]) -> None:
-        kept = cached_property(
-            lambda self: self._results.get(work.__qualname__, lambda: work(self))
-        )
+        kept = cached_property(lambda self: self.results.get(work.__qualname__, lambda: work(self)))
         kept.__set_name__(subclass, name)
         setattr(subclass, name, kept)
 
@@ -105,7 +114,7 @@ def _cached(subclass: type[T]) -> type[T]:
 class CachedTimeline(Timeline):
     def __init__(self, analysis: Analysis, results: Results) -> None:
         super().__init__(analysis)
-        self._results = results
+        self.results = results
 
 
 @_cached
@@ -114,16 +123,16 @@ class CachedAnalysis(Analysis):
 
     def __init__(self, store_path: Path, inputs: Inputs, results: Results) -> None:
         super().__init__(store_path, inputs)
-        self._results = results
+        self.results = results
 
     @cached_property
     def timeline(self) -> Timeline:
-        return CachedTimeline(self, self._results)
+        return CachedTimeline(self, self.results)
 
     def table(self, name: str, filters: Mapping[str, Any] | None = None) -> pd.DataFrame:
         catalog.require_table(name)
         if name not in self._tables:
-            self._tables[name] = self._results.get(f"table-{name}", partial(super().table, name))
+            self._tables[name] = self.results.get(f"table-{name}", partial(super().table, name))
         return super().table(name, filters)
 
 

@@ -55,6 +55,8 @@ def _options(
 
 
 def main() -> None:
+    # jsonschema, under nbformat, would spend over a second on a grammar that no notebook needs.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     try:
         with interruptible():
             app(prog_name="benchbook")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ from markupsafe import Markup
 
 from benchbook.figures.phrases import counted
 from benchbook.findings import Finding
+from benchbook.metrics.analysis import Analysis
 from benchbook.processes import cores
 from benchbook.publish import output_folder
 from benchbook.publish.cleaning import without_paths, without_secrets
@@ -22,14 +24,15 @@ from benchbook.publish.kernels import Kernels
 from benchbook.publish.notebooks import Notebook, assignments, unique_slug
 from benchbook.publish.site.conversion import Converted, convert
 from benchbook.publish.site.folder import FolderSite, index_html
-from benchbook.publish.site.method_page import method_page
+from benchbook.publish.site.method_page import LIBRARIES, method_page
 from benchbook.publish.site.one_file import OneFileSite, one_file_html
-from benchbook.publish.site.pages import Contents, Page, Site, render
+from benchbook.publish.site.pages import Contents, Page, Site, layout_files, render
 from benchbook.publish.site.runs_page import runs_page
-from benchbook.publish.snapshot import take_snapshot
+from benchbook.publish.snapshot import Snapshot
 from benchbook.redaction import redact_path
 from benchbook.schema import catalog
 from benchbook.store import one_database
+from benchbook.store.inputs import digest
 from benchbook.workspace import Workspace
 
 Progress = Callable[[int, int], None]
@@ -52,12 +55,15 @@ def write_site(
         output_folder.scratch_for(folder) as scratch,
         Painters(cores()) as painters,
     ):
+        front, sources = folder / "index.html", _sources(workspace, notebooks)
+        if sources and publication.is_made_from(sources):
+            return workspace.ask(lambda now: Report(front, _contents(now, ()), now.findings))
         site = FolderSite(unique_slug(workspace.name, ()), publication, painters)
         build = _Build(workspace, scratch, site, progress)
         contents = build.contents(notebooks)
         site.write_pages(contents)
         build.wait_for(painters)
-        return Report(folder / "index.html", contents, build.findings, publication.publish())
+        return Report(front, contents, build.findings, publication.publish(sources))
 
 
 def write_one_file(
@@ -94,6 +100,28 @@ def write_index(
     return publication.publish()
 
 
+def _sources(workspace: Workspace, notebooks: Sequence[Notebook]) -> str | None:
+    """A digest of all that a report is made from. A user's notebook may read anything."""
+    if not all(each.is_bundled for each in notebooks):
+        return None
+    files = [*(each.path for each in notebooks), *layout_files()]
+    study = workspace.analysis.results.key, workspace.path.name, workspace.overrides
+    libraries = [version(name) for name in LIBRARIES]
+    return digest([ascii((study, libraries)).encode(), *(path.read_bytes() for path in files)])
+
+
+def _contents(analysis: Analysis, pages: Sequence[Page]) -> Contents:
+    severities = Counter(finding.code.severity for finding in analysis.findings)
+    counts = {
+        "run": len(analysis.runs.facts),
+        "configuration": analysis.runs.used.config_id.nunique(),
+        "error": severities["error"],
+        "warning": severities["warning"],
+    }
+    tally = " · ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return Contents(analysis.inputs.title, analysis.manifest.description or "", tally, pages)
+
+
 class _Build:
     def __init__(
         self, workspace: Workspace, scratch: Path, site: Site, progress: Progress | None
@@ -101,8 +129,8 @@ class _Build:
         self._workspace = workspace
         self._site = site
         self._progress = progress
-        self._store = take_snapshot(workspace, scratch)
-        self._analysis = Workspace(self._store, None, {}).analysis
+        self._snapshot = Snapshot(workspace, scratch)
+        self._analysis = self._snapshot.analysis
         self._title = self._analysis.inputs.title
         self._description = self._analysis.manifest.description or ""
         self._places = {
@@ -119,8 +147,9 @@ class _Build:
             self._progress(round(100 * thirds), 300)
 
     def contents(self, notebooks: Sequence[Notebook]) -> Contents:
-        pages = self._pages(notebooks)
-        return Contents(self._title, self._description, self._tally(), pages)
+        contents = _contents(self._analysis, self._pages(notebooks))
+        self._snapshot.hand_back_results()
+        return contents
 
     def wait_for(self, painters: Painters) -> None:
         for share in painters.wait():
@@ -134,7 +163,9 @@ class _Build:
         analysis, site = self._analysis, self._site
         self._advance(0)
         converted, kept = {}, {}
-        with Kernels(notebooks, self._workspace, self._store, cores()) as kernels:
+        # This process and the painters have work for one core at the least.
+        at_once = max(1, cores() - 1)
+        with Kernels(notebooks, self._workspace, self._snapshot.store, at_once) as kernels:
             # Kernels read these from the cache, and bad settings show before any notebook fails.
             with one_database():
                 for name in catalog.tables():
@@ -160,17 +191,6 @@ class _Build:
         ]
         # What was read is for reference, like the runs and the method.
         return [*sorted(pages, key=lambda page: page.slug == "ingest"), *filter(None, last)]
-
-    def _tally(self) -> str:
-        facts = self._analysis.runs.facts
-        severities = Counter(finding.code.severity for finding in self._analysis.findings)
-        counts = {
-            "run": len(facts),
-            "configuration": self._analysis.runs.used.config_id.nunique(),
-            "error": severities["error"],
-            "warning": severities["warning"],
-        }
-        return " · ".join(counted(count, noun) for noun, count in counts.items() if count)
 
     def _body(self, notebook: Notebook, part: Converted, parts: list[Converted]) -> Markup:
         is_summary = notebook.slug == "index"

@@ -32,6 +32,8 @@ _LONGEST_SOCKET_PATH = 90
 _LONGEST_CAUSE = 400
 # For a kernel to start, and for its output to arrive. papermill allows 4 s, too few under load.
 _PATIENCE_S = 600
+# While the tables are worked out. It binds no name.
+_WARM_UP = "--IPKernelApp.exec_lines=__import__('benchbook.figures.showing')"
 
 
 class Kernels:
@@ -120,6 +122,7 @@ class Kernels:
                 iopub_timeout=_PATIENCE_S,
                 km=kernel,
                 record_timing=False,
+                request_save_on_cell_execute=False,
             )
         finally:
             kernel.hang_up()
@@ -140,7 +143,7 @@ class _Kernel(KernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        argv = [*KERNEL_COMMAND, "--HistoryManager.enabled=False"]
+        argv = [*KERNEL_COMMAND, "--HistoryManager.enabled=False", _WARM_UP]
         return KernelSpec(argv=argv, language="python")
 
     def client(self, **options: Any) -> Any:

@@ -42,7 +42,13 @@ class Publication:
         self.folder = folder
         self.stage = folder / kind.state / "stage"
         self._study = study
-        self._written: dict[str, list[str]] = _record(folder, kind).get("files", {})
+        record = _record(folder, kind)
+        self._written: dict[str, list[str]] = record.get("files", {})
+        self._sources: str | None = record.get("sources")
+
+    def is_made_from(self, sources: str) -> bool:
+        """Whether the last build had the same digest of sources, and is there as it was written."""
+        return sources == self._sources and all(map(self._is_intact, self._written))
 
     def write(self, name: str, content: str | bytes) -> None:
         path = self.stage / name
@@ -61,7 +67,7 @@ class Publication:
         if target.parent != self.folder and (target.parent.is_symlink() or target.parent.is_file()):
             raise _in_the_way(target.parent)
 
-    def publish(self) -> list[str]:
+    def publish(self, sources: str | None = None) -> list[str]:
         """Returns what to tell the user."""
         staged = (path for path in self.stage.rglob("*") if path.is_file())
         new = {path.relative_to(self.stage).as_posix(): _digest(path) for path in staged}
@@ -78,14 +84,14 @@ class Publication:
             make_own(folder)
         # Until the moves are done, a file may be either site's.
         either = {name: [*self._written.get(name, []), digest] for name, digest in new.items()}
-        self._keep_record(self._written | either)
+        self._keep_record(self._written | either, None)
         # Pages go last, so that all they refer to is there.
         order = sorted(new, key=lambda name: "/" not in name)
         self._move(
             [*set_aside.items(), *((self.stage / name, self.folder / name) for name in order)],
             [self.folder / name for name in intact - new.keys()],
         )
-        self._keep_record({name: [digest] for name, digest in new.items()})
+        self._keep_record({name: [digest] for name, digest in new.items()}, sources)
         return [f"{old} was edited, and is kept as {kept.name}." for old, kept in set_aside.items()]
 
     def _is_intact(self, name: str) -> bool:
@@ -94,8 +100,9 @@ class Publication:
         inside = path.resolve() == path and self.folder in path.parents
         return inside and path.is_file() and _digest(path) in self._written[name]
 
-    def _keep_record(self, files: dict[str, list[str]]) -> None:
-        record = {"study": identity_of(self.folder, self._study), "files": files}
+    def _keep_record(self, files: dict[str, list[str]], sources: str | None) -> None:
+        study = identity_of(self.folder, self._study)
+        record = {"study": study, "sources": sources, "files": files}
         draft = self.stage / _RECORD
         draft.write_text(json.dumps(record, indent=1), "utf-8")
         draft.replace(self.stage.parent / _RECORD)
@@ -218,7 +225,7 @@ def _record(folder: Path, kind: Kind) -> dict[str, Any]:
     try:
         record = json.loads((folder / kind.state / _RECORD).read_text("utf-8"))
         files = {str(name): list(digests) for name, digests in record["files"].items()}
-        return {"study": record["study"], "files": files}
+        return {"study": record["study"], "sources": record.get("sources"), "files": files}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
 

@@ -9,8 +9,24 @@ from benchbook.store.swapping import copy_for_writing
 from benchbook.workspace import Workspace
 
 
-def take_snapshot(workspace: Workspace, folder: Path) -> Path:
-    """A copy of the store with the overrides written in."""
+class Snapshot:
+    """A copy of the store with the overrides written in. It shares its results with the study."""
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        original = workspace.analysis
+        self.store = _copy(workspace, folder)
+        self.analysis = Workspace(self.store, None, {}).analysis
+        # Another process may have replaced the store meanwhile.
+        self._twin = original.results if workspace.analysis is original else None
+        if self._twin:
+            self.analysis.results.adopt(self._twin)
+
+    def hand_back_results(self) -> None:
+        if self._twin:
+            self._twin.adopt(self.analysis.results)
+
+
+def _copy(workspace: Workspace, folder: Path) -> Path:
     copy = folder / "study.duckdb"
     copy_for_writing(workspace.store_path, copy)
     if workspace.overrides:

@@ -13,7 +13,7 @@ from benchbook.metrics.analysis import Analysis
 from benchbook.publish.site.outputs import table_of
 from benchbook.publish.site.pages import Page, Site, render
 
-_LIBRARIES = ("duckdb", "pandas", "numpy", "scipy", "plotly", "seaborn", "papermill")
+LIBRARIES = ("duckdb", "pandas", "numpy", "scipy", "plotly", "matplotlib", "papermill", "nbconvert")
 
 
 def method_page(
@@ -40,7 +40,7 @@ def method_page(
         if analysis.table("cost").cost_month.notna().any()
         else None,
         documents=_documents(analysis, public),
-        libraries={name: version(name) for name in _LIBRARIES},
+        libraries={name: version(name) for name in LIBRARIES},
         inputs=table_of(site, inputs) if len(inputs.frame) else "",
     )
     return Page("method", "Method", body)

@@ -93,6 +93,10 @@ def script() -> str:
     return f'"use strict";\n(() => {{\n{parts}}})();\n'
 
 
+def layout_files() -> list[Path]:
+    return sorted([*TEMPLATES.iterdir(), *_ASSETS.iterdir()])
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
