@@ -131,7 +131,7 @@ def test_fields_and_sources_are_described(study, exported):
     assert runs["is_used"] == ("boolean", None)
     sources = {source["title"]: source["hash"] for source in found["sources"]}
     for name in ("@threads2.iostat", "study.yml"):
-        content = (study._opening.folder / name).read_bytes()
+        content = (study._workspace.folder / name).read_bytes()
         assert sources[name] == f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
