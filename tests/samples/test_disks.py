@@ -30,10 +30,30 @@ def writing(written):
         ({"nvme0c0n1": 4000, "nvme0c1n1": 5000, "nvme0n1": 0}, "nvme0c0n1 nvme0c1n1"),
         ({"nvme0c0n1": 9000, "nvme0n1": 0, "nvme0n1p1": 9000}, "nvme0c0n1"),
         ({"nvme0c0n1": 9000, "nvme1n1": 5000}, "nvme0c0n1 nvme1n1"),
+        ({"sda": 5000, "sdb": 5000, "md0": 5000, "dm-0": 3000, "dm-1": 2000}, "md0"),
+        ({"sda": 5600, "sdb": 5600, "md127": 5000, "md127p1": 5000}, "md127"),
+        ({**dict.fromkeys(("sda", "sdb", "sdc", "md0"), 5000), "md0": 10000}, "md0"),
+        (dict.fromkeys(("sda", "sdb", "sdc", "sdd", "md0", "md1"), 5000), "md0 md1"),
+        ({"sda": 7000, "sda1": 2000, "sda2": 5000, "sdb": 5000, "md0": 5000}, "md0 sda1"),
+        ({"sda": 7000, "sda1": 2000, "sda2": 5000, "sdb": 5000, "md0": 10000}, "sda sdb"),
+        ({"sda": 900, "sdb1": 5000, "sdb2": 300}, "sda sdb1 sdb2"),
+        ({"sdb": 2600, "sdc": 2400, "mpatha": 5000, "vg-data": 5000}, "sdb sdc"),
+        ({"sdb": 5000, "drbd0": 4900, "dm-3": 5000}, "sdb"),
+        ({"dm-0": 7000, "dm-1": 2000, "dm-2": 7000, "dm-3": 2000}, "dm-0 dm-1"),
+        ({"dm-0": 30, "dm-1": 5000, "dm-2": 5000, "dm-3": 5000}, "dm-1"),
     ],
 )
 def test_each_byte_counts_once(written, counted):
     assert choose_disks(writing(written)).counted == counted.split()
+
+
+def test_a_disk_beside_a_volume_whose_own_disks_were_not_recorded():
+    assert choose_disks({"sda": Load(0, 9000), "md0": Load(4000, 3000)}).counted == ["md0", "sda"]
+    assert choose_disks({"sda": Load(2000, 1500), "md0": Load(4000, 3000)}).counted == ["md0"]
+
+
+def test_reads_from_the_cache_of_zfs_are_no_disk_reads():
+    assert choose_disks({"sda": Load(900, 9000), "zd0": Load(50000, 3000)}).counted == ["sda"]
 
 
 def test_a_disk_matters_for_its_writes_or_its_reads_alone():
@@ -82,6 +102,8 @@ def recorded(**written):
 def files():
     cases = {
         "mirror/1": recorded(sda=5000, sdb=5000, md0=5000),
+        "stripe/1": recorded(sda=2500, sdb=2500, md0=5000),
+        "two/1": recorded(sda=1000, sdb=4000),
         "array/1": recorded(md0=5000),
         "swapped/1": recorded(sda=3000, sdb=20),
         "swapped/2": recorded(sda=20, sdb=8000),
@@ -96,6 +118,9 @@ def test_waits_come_from_devices_that_report_them(tmp_path, files):
     names = ["disk_write_await_ms", "disk_queue", "disk_util_pct"]
     assert only(study.amplification(case="mirror")).write_kib_per_txn == 50
     assert list(only(study.saturation(case="mirror"))[names]) == [2, 2, 50]
+    for case in ("stripe", "two"):
+        assert only(study.amplification(case=case)).write_kib_per_txn == 50
+        assert list(only(study.saturation(case=case))[names]) == [2, 2, 50]
     assert only(study.amplification(case="array")).write_kib_per_txn == 50
     assert pd.isna(only(study.saturation(case="array"))[names]).all()
     assert study.resources(case="array").disk_util_pct.isna().all()

@@ -129,7 +129,7 @@ def layer_of(device: str) -> Layer:
         return Layer.DISK
     if re.fullmatch(rf"{_DISK}p?\d+", device):
         return Layer.PARTITION
-    if device == ALL_DEVICES or re.fullmatch(r"(loop|zram|ram|sr|fd)\d+.*", device):
+    if device == ALL_DEVICES or re.fullmatch(r"(loop|zram|ram|sr|fd|zd)\d+.*", device):
         return Layer.NO_DISK
     return Layer.VOLUME
 
@@ -137,13 +137,24 @@ def layer_of(device: str) -> Layer:
 def _each_byte_once(loads: Loads, usual: Loads) -> list[str]:
     disks, volumes = _disks(loads), _top_volumes(loads)
     # iostat may have been asked for a volume alone, or the disks have names that are unknown here.
-    if not disks or any(exceeds(loads[name].traffic, _sum(disks, loads)) for name in volumes):
-        counted = volumes
+    if not disks or any(_does_more(name, disks, loads) for name in volumes):
+        counted = volumes + [name for name in disks if _does_more(name, volumes, loads)]
     else:
         counted = disks
         for arrays, members in _redundant_arrays(loads):
-            counted = [name for name in counted if name not in members] + arrays
+            split = set(counted) & {_whole_of(name) for name in members} - set(members)
+            counted = [*counted, *(name for name in loads if _is_partition_of(name, split))]
+            counted = [name for name in counted if name not in (*members, *split)] + arrays
     return sorted(name for name in counted if usual[name].traffic > 0) or sorted(counted)[:1]
+
+
+def _does_more(name: str, others: list[str], loads: Loads) -> bool:
+    """Then it lies neither on those alone nor under them."""
+    return any(exceeds(_sum([name], loads, way), _sum(others, loads, way)) for way in MEASURES)
+
+
+def _is_partition_of(name: str, disks: Collection[str]) -> bool:
+    return layer_of(name) == Layer.PARTITION and _whole_of(name) in disks
 
 
 def _disks(loads: Loads) -> list[str]:
@@ -190,7 +201,7 @@ def _volumes(loads: Loads) -> dict[str, list[str]]:
 
 def _driver(volume: str) -> str:
     """iostat -N prints the device mapper's volumes under any name."""
-    known = re.match(r"(md|drbd|bcache|zd)\d", volume)
+    known = re.match(r"(md|drbd|bcache)\d", volume)
     return known[1] if known else "dm"
 
 
@@ -201,18 +212,28 @@ def _top_volumes(loads: Loads) -> list[str]:
 
 
 def _unstacked(volumes: list[str], loads: Loads) -> list[str]:
-    """The busiest volume alone if it does what the others do together, as LUKS under LVM does."""
+    """Without those that do what another does, or the others together, as LUKS and LVM do."""
     busiest, *rest = sorted(volumes, key=lambda name: -loads[name].traffic)
     layer = _unstacked(rest, loads) if rest else []
-    is_stacked = all(
-        math.isclose(_sum([busiest], loads, way), _sum(layer, loads, way), rel_tol=0.01, abs_tol=1)
-        for way in MEASURES
-    )
-    return [busiest] if is_stacked else volumes
+
+    def repeats(names: list[str]) -> bool:
+        pairs = ((_sum([busiest], loads, way), _sum(names, loads, way)) for way in MEASURES)
+        return all(math.isclose(*pair, rel_tol=0.01, abs_tol=1) for pair in pairs)
+
+    return [busiest, *(name for name in layer if not repeats(layer) and not repeats([name]))]
 
 
-def _redundant_arrays(loads: Loads) -> Iterator[tuple[list[str], list[str]]]:
-    """The md arrays that write each byte to several disks, with those disks."""
+def _redundant_arrays(loads: Loads) -> list[tuple[list[str], list[str]]]:
+    """The md arrays that write each byte to several devices, with those devices.
+
+    Partitions show this best, since their disks may do other work too.
+    """
+    split = {_whole_of(name) for name in loads if _is_partition_of(name, loads)}
+    by_parts = {name: load for name, load in loads.items() if name not in split}
+    return list(_arrays_on(by_parts)) or list(_arrays_on(loads))
+
+
+def _arrays_on(loads: Loads) -> Iterator[tuple[list[str], list[str]]]:
     arrays = [name for name in _volumes(loads).get("md", ()) if loads[name].writes > 0]
     if not arrays:
         return

@@ -125,7 +125,7 @@ collectors:
     threads:
     run_id:
     collector:
-      means: iostat, vmstat, dstat, mpstat or pmm
+      means: The tool, such as iostat; pmm for any export
       type: text
     host:
       means: The machine; missing where no collector names it
