@@ -4,6 +4,7 @@ import math
 import posixpath
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from benchbook.runs.resolve import Runs
 from benchbook.samples.brackets import Bracket, set_brackets_apart
 from benchbook.samples.captures import Capture, settled_captures
 from benchbook.samples.disks import named_devices
-from benchbook.samples.exports import place_exports, read_counter_exports, read_exports
+from benchbook.samples.exports import EXPORT, place_exports, read_counter_exports, read_exports
 from benchbook.samples.placement import Attacher, Placement, Run
 from benchbook.samples.quantities import Quantities
 from benchbook.samples.relation import Relation, relate
@@ -47,9 +48,16 @@ class Alignment:
     captures: list[Capture]
     relation: Relation
     counter_placements: pd.DataFrame
-    """The same as `placements`, for the loops and exports of the server's counters."""
+    """The same as `placements`, for status loops and for the exports' other series."""
     brackets: list[Bracket]
     findings: list[Finding]
+
+    @cached_property
+    def with_all_exports(self) -> pd.DataFrame:
+        """`placements`, and those of the exported files that have no series of a disk or host."""
+        others = self.counter_placements[self.counter_placements.collector == EXPORT]
+        others = others[~others.file_id.isin(self.placements.file_id)]
+        return pd.concat([self.placements, others], ignore_index=True)
 
 
 def align(

@@ -23,7 +23,7 @@ from benchbook.samples.disks import (
     named_devices,
 )
 from benchbook.samples.exports import EXPORT
-from benchbook.samples.hosts import CLIENT, UNKNOWN, Hosts, Seen, addressed
+from benchbook.samples.hosts import CLIENT, UNKNOWN, Hosts, Seen, addressed, senders
 from benchbook.samples.relation import OF_HOSTS, RATES, WAITS
 from benchbook.samples.windows import WHOLE_WINDOW, Conflict, conflicts, placed
 from benchbook.tools import CPU_SOURCES, IO_SOURCES
@@ -165,7 +165,9 @@ def _roles(
         exported = frozenset(s.host for s in by_run.get(run_id, ()) if s.collector == EXPORT)
         loaded = addressed(commands.get(run_id, ""), recorded | exported)
         loaded |= at_its_rate.get(run_id, set())
-        roles[run_id] = hosts.roles(Seen(recorded, exported, frozenset(loaded)))
+        own = recorded | {s.host for s in by_run.get(run_id, ()) if s.collector != EXPORT}
+        sending = senders(commands.get(run_id, ""), own) - exported
+        roles[run_id] = hosts.roles(Seen(recorded, exported, frozenset(loaded), frozenset(sending)))
         doubted[sweep_of[run_id]] |= {
             host: role for host, role in roles[run_id].items() if role in (CLIENT, UNKNOWN)
         }

@@ -58,7 +58,7 @@ def read_exports(con: DuckDBPyConnection) -> list[Export]:
 
 
 def read_counter_exports(con: DuckDBPyConnection) -> list[Export]:
-    """The files with a server's counters, or with the rates of its writes."""
+    """The files with a server's counters, or with any series that is not of a disk or host."""
     rows = con.execute(f"""
         WITH extents AS (
             SELECT file_id, clock_kind, epoch(min(clock)) AS first_s, epoch(max(clock)) AS last_s,
@@ -67,7 +67,7 @@ def read_counter_exports(con: DuckDBPyConnection) -> list[Export]:
             WHERE {IS_COUNTER} GROUP BY file_id, series, clock_kind
             UNION ALL
             SELECT file_id, clock_kind, min(position - length_s), max(position), median(length_s)
-            FROM exported WHERE quantity IN {tuple(WRITTEN_AS.values())} GROUP BY ALL
+            FROM exported WHERE coalesce(quantity, '') NOT IN {EXPORTED} GROUP BY ALL
         )
         SELECT file_id, path, min(first_s), any_value(clock_kind), max(last_s), median(step_s)
         FROM extents JOIN files USING (file_id) WHERE step_s > 0 GROUP BY ALL ORDER BY path

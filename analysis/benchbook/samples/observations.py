@@ -66,7 +66,7 @@ class Observations:
         self, run_ids: Collection[int] | None = None, *, finest: bool = False
     ) -> Iterator[DuckDBPyConnection]:
         """The same with the relation `samples`, and the `placements` of those runs or of all."""
-        placements = self.alignment.placements
+        placements = self.alignment.with_all_exports
         if run_ids is not None:
             placements = placements[placements.run_id.isin(run_ids)]
         with self.connect() as con:

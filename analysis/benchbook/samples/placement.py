@@ -16,7 +16,7 @@ from benchbook.runs.clock import UNCLEAR_HOUR, Instant
 from benchbook.runs.intervals import Throughput, in_chunks, throughput_of
 from benchbook.runs.ownership import Claim
 from benchbook.samples.captures import Capture
-from benchbook.samples.hosts import UNNAMED
+from benchbook.samples.hosts import CLIENT, UNNAMED, client_by_file_name
 from benchbook.samples.timing import (
     FIT,
     Evidence,
@@ -138,7 +138,10 @@ class Attacher:
         """The captures that belong to one run each, and those that only a clock can place."""
         groups = defaultdict(list)
         for capture in captures:
-            host = claims[capture.path].host or capture.host
+            claim = claims[capture.path]
+            host = claim.host or capture.host
+            if not host and capture.collector != tools.STATUS:
+                host = client_by_file_name(capture.path, claim.logs)
             groups[capture.path, capture.collector, host].append(replace(capture, host=host))
         own: dict[int, tuple[Run, list[Capture]]] = {}
         shared = []
@@ -294,10 +297,11 @@ class Attacher:
         self.findings.append(Finding(Code.COLLECTOR_UNPLACED, capture.path, message, run_ids))
 
     def _with_hosts(self, placements: list[Placement]) -> list[Placement]:
-        """A collector that names no host goes with the run's only one."""
-        hosts = self.hosts[placements[0].run_id]
+        """A collector that names no host goes with the run's only one, `client` aside."""
+        hosts = self.hosts[placements[0].run_id] - {CLIENT}
         if len(hosts) <= 1:
-            return [each._replace(host=next(iter(hosts), UNNAMED)) for each in placements]
+            only = next(iter(hosts), UNNAMED)
+            return [each._replace(host=each.host or only) for each in placements]
         message = (
             f"It names no host, and the run has {listed(sorted(hosts))}. "
             "Give it one with {host} under `collectors`."

@@ -46,8 +46,12 @@ def _of_roles(observed: Observations) -> list[Finding]:
         about = listed(unknown.host.unique(), 6)
         findings.append(Finding(Code.HOSTS_UNCLEAR, about, message, run_ids))
     if len(others := hosts[is_inferred & ~hosts.host_role.isin((DATABASE, UNKNOWN))]):
-        message = "Names or exported series show the database elsewhere, so it is not added up."
-        findings.append(Finding(Code.HOSTS_LEFT_OUT, listed(others.host.unique(), 6), message))
+        message = (
+            "Names, the command line or exported series show the database elsewhere, so it is not "
+            "added up."
+        )
+        names = [host or "an unnamed host" for host in others.host.unique()]
+        findings.append(Finding(Code.HOSTS_LEFT_OUT, listed(names, 6), message))
     return findings
 
 

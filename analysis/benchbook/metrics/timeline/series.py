@@ -156,13 +156,7 @@ class AllSeries:
         placed = self._placed.get(
             _recording(row.source, row.path, row.file_id, row.part, row.clock)
         )
-        starts = {run_id: shift + row.offset_s for run_id, shift in (placed or {}).items()}
-        if row.source == EXPORT and not starts and row.clock in WALL_CLOCKS:
-            # Exports without disk or CPU series are not placed.
-            clocked = self._clocked[row.clock]
-            near = clocked[(clocked.start_s < row.end_s) & (clocked.end_s > row.start_s)]
-            starts = dict(zip(near.index, near.start_s, strict=True))
-        return starts
+        return {run_id: shift + row.offset_s for run_id, shift in (placed or {}).items()}
 
     @cached_property
     def logged(self) -> pd.DataFrame:
@@ -171,22 +165,9 @@ class AllSeries:
         return facts[(facts.origin == "log") & (facts.status != "failed")]
 
     @cached_property
-    def _clocked(self) -> dict[str, pd.DataFrame]:
-        starts, frames = self.observed.alignment.starts, {}
-        for kind in WALL_CLOCKS:
-            start_s = pd.Series(
-                {run: at.on_clock(kind, self.manifest.timezone) for run, at in starts.items()},
-                dtype="float64",
-            ).reindex(self.logged.index)
-            frames[kind] = pd.DataFrame(
-                {"start_s": start_s, "end_s": start_s + self.logged.duration_s}
-            )
-        return frames
-
-    @cached_property
     def _placed(self) -> dict[tuple[Any, ...], dict[int, float]]:
         """Each capture's or export's shift against each run."""
-        placements = self.observed.alignment.placements
+        placements = self.observed.alignment.with_all_exports
         with self.observed.connect() as con:
             clocks = dict(
                 con.execute("SELECT file_id, min(clock_kind) FROM series GROUP BY 1").fetchall()
