@@ -8,10 +8,12 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import pytest
+import typer
 
 import benchbook
 from benchbook import store
 from benchbook.cache.encoding import decode
+from benchbook.cli.check import check
 from benchbook.cli.export import export
 from benchbook.cli.init import init
 from benchbook.cli.report import report
@@ -141,6 +143,16 @@ def test_hiding_keeps_runs_apart_and_all_else_as_it_was(folder):
     other = benchbook.open(folder, **{"compare.baseline": "mysql://sb:SEKRET09@db1/sbtest"})
     assert list(other.comparison(metric="tps", threads=4).ratio) == [0.5]
     assert benchbook.open(study.db).runs().equals(runs)
+
+
+def test_the_check_narrows_by_a_value_that_holds_a_secret(folder, capsys):
+    dsns = [f"dsn=mysql://sb:SEKRET{n}@db1/sbtest" for n in ("09", "11")]
+    with pytest.raises(typer.Exit) as ended:
+        check(folder, where=dsns)
+    printed = "".join(capsys.readouterr())
+    assert "did not, and" in printed
+    assert "SEKRET" not in printed
+    assert (ended.value.exit_code, leaks(Path())) == (0, {})
 
 
 def workbook(*rows):

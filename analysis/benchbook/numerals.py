@@ -89,6 +89,12 @@ def to_number(numeral: str, mark: Mark | None) -> float:
     return float(plain_numeral(numeral, mark))
 
 
+def rounding_of(number: float) -> float:
+    """How far off a figure may be that was written with these digits: 1% at the most."""
+    decimals = len(f"{number:.2f}".rstrip("0").partition(".")[2])
+    return min(0.5 / 10.0**decimals + 1e-9, abs(number) / 100)
+
+
 def plain_numeral(numeral: str, mark: Mark | None) -> str:
     """The same digits with a decimal point and no grouping."""
     if isinstance(numeral, Exact) or not _AMBIGUOUS.fullmatch(numeral):

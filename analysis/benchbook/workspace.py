@@ -79,8 +79,14 @@ class Workspace:
         return self._home if self.store_path == self.db and not self.is_store else None
 
     @cached_property
-    def overrides(self) -> dict[str, Any]:
+    def overrides(self) -> Mapping[str, Any]:
         return hidden_overrides(self._overrides, self._redactor)
+
+    def override(self, settings: Mapping[str, Any]) -> None:
+        """Adds overrides that do not change what is read."""
+        self._overrides |= settings
+        vars(self).pop("overrides", None)
+        self._analysed = None
 
     def locate(self, name: str) -> Path:
         """The place that a setting names. Paths count from study.yml."""

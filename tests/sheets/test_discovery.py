@@ -59,9 +59,14 @@ def test_a_side_that_only_failed_fails_the_check(tmp_path):
     ]
 
 
-def test_rows_that_were_copied_from_logs_count_once(tmp_path):
+@pytest.mark.parametrize(
+    "table",
+    ["threads,tps\n1,101\n2,203\n4,390\n", "threads,Throughput\n1,100\n2,205\n4,390\n"],
+    ids=["rounded", "near"],
+)
+def test_rows_that_were_copied_from_logs_count_once(tmp_path, table):
     files = {f"t{n}.log": log([101.3 * n] * 20, threads=n) for n in (1, 2)}
-    files["sum.csv"] = "threads,tps\n1,101\n2,203\n4,390\n"
+    files["sum.csv"] = table
     runs = make_study(tmp_path, files, measurements={"file": "sum.csv"}).runs()
     assert sorted(zip(runs.threads, runs.path, strict=True)) == [
         (1, "t1.log"),

@@ -44,6 +44,12 @@ def test_remarks_in_headings_and_columns_that_describe_change_nothing():
     )
 
 
+def test_a_dash_is_an_empty_cell_and_the_currency_may_head_the_prices():
+    text = b"item,charge,plan,Price (EUR),above,as_of\n,,,EUR,GB\ngp3,gb_month,n/a,0.08,-,-\n"
+    book = read_price_book(text, "prices.csv")
+    assert (book.currency, book.tiers("gp3", "gb_month", "spot")) == ("EUR", [(0, 0.08, None)])
+
+
 def test_a_plan_has_its_own_price_before_the_general_one():
     book = read(f"{HEADER}box,hour,,$2,,USD,\nbox,hour,spot,$1,,USD,\n")
     assert [book.tiers("box", "hour", plan)[0].price for plan in ("spot", "other")] == [1, 2]

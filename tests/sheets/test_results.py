@@ -235,6 +235,14 @@ def test_a_setting_after_the_results_is_a_label(cells):
         "Sysbench TPS\nThreads,1,8\nInnoDB,100,700\nMyRocks,120,900\n",
         "TPS,1 thread,8 threads\nInnoDB,100,700\nMyRocks,120,900\n",
         "db  threads  tps\nInnoDB  1  100\nInnoDB  8  700\nMyRocks  1  120\nMyRocks  8  900\n",
+        "db,Clients,tps (higher is better)\nInnoDB,1,100\nInnoDB,8,700\n"
+        "MyRocks,1,120\nMyRocks,8,900 (no failures)\n",
+        "TPS vs threads\n,1,8\nInnoDB,100,700\nMyRocks,120,900\nRatio,1.2,1.29\n",
+        ",Threads,\nTPS,1,8\nInnoDB,100,700\nMyRocks,120,900\nSource: a test,March 2026\n",
+        "Thread count;InnoDB (tps);MyRocks (tps)\n1;100;120\n8;700;900\n",
+        "threads,InnoDB,MyRocks,,RAM,64 GB\n1,100 tps,120 tps,,disks,2\n8,700 tps,900 tps\n",
+        "db       threads  tps\nInnoDB   1        100\n         8        700\n"
+        "MyRocks  1        120\n         8        900\n",
         "db,threads,tps\n,,k\nInnoDB,1,0.1\nInnoDB,8,0.7\nMyRocks,1,0.12\nMyRocks,8,0.9\n",
     ],
 )
@@ -265,6 +273,24 @@ def test_headings_and_units_tell_results_from_settings(text, metrics):
     results = read(text)
     assert list(results.metrics) == metrics
     assert len({tuple(row.labels.items()) for row in results.rows}) == len(results.rows)
+
+
+def test_versions_may_head_the_columns_below_a_title():
+    rows = read("TPS by version\nthreads,5.7,8.0\n1,100,110\n").rows
+    assert [(row.labels["system"], row.values["tps"]) for row in rows] == [
+        ("5.7", 100),
+        ("8.0", 110),
+    ]
+
+
+def test_a_paste_is_read_by_the_position_of_its_cells():
+    rows = read("db       qps  latency_avg_ms\na 1  1,000.5\nb                        6.7\n").rows
+    assert [row.values for row in rows] == [{"qps": 1000.5}, {"latency_avg_ms": 6.7}]
+
+
+def test_iops_may_be_written_with_their_unit():
+    rows = read("volume_iops,tps\n3000 IOPS,1\n16k,2\n500,3\n").rows
+    assert [row.labels["volume_iops"] for row in rows] == ["3000", "16000", "500"]
 
 
 def test_a_paste_whose_columns_are_unclear_is_refused():

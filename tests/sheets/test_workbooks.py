@@ -98,6 +98,14 @@ def test_sheets_that_would_pass_as_repeats_get_a_label():
         read(book, sheet="MyRock")
 
 
+@pytest.mark.parametrize(("mean", "tables"), [(101, 1), (102, 2)])
+def test_a_sheet_that_only_sums_up_the_others_is_left_out(mean, tables):
+    raw = [["db", "tps"], ["a", 100], ["a", 102.4], ["b", 120], ["b", 122]]
+    found = read(xlsx(Pivot=[["db", "Average of tps"], ["a", mean], ["b", 121]], Raw=raw))
+    assert len(found) == tables
+    assert [row.values["tps"] for row in found[-1].rows] == [100, 102.4, 120, 122]
+
+
 def test_an_open_document_spreadsheet():
     text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="1.234"/>'

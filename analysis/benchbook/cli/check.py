@@ -35,9 +35,9 @@ def check(
     given = {"metrics": metric, "min_change": min_change}
     given = {key: value for key, value in given.items() if value is not None}
     manifest = workspace.manifest()
-    workspace.overrides["compare"] = [each.model_dump() | given for each in manifest.compare]
+    workspace.override({"compare": [each.model_dump() | given for each in manifest.compare]})
     if where:
-        workspace.overrides["where"] = manifest.where | filters_of(where)
+        workspace.override({"where": manifest.where | filters_of(where)})
     passed, summary = workspace.ask(
         lambda analysis: summarise(analysis, strict=strict, must_compare=bool(given))
     )

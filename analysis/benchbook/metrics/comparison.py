@@ -204,7 +204,7 @@ def _compare(
     is_within = is_within.where(half.notna() & is_relative, ~is_large).astype(bool)
 
     is_steady = pd.concat(of_both(pairs, frame.steady.fillna(True)), axis="columns")
-    is_unsteady = ~is_steady.astype(bool).all(axis="columns")
+    is_unsteady = ~is_steady.astype(bool).all(axis="columns") & (own.value + base.value != 0)
     swing = _swing(sides, loss > 0).where(is_unsteady & is_relative, 0)
     withstands = is_clear & ((swing == 0) | (change.abs() - swing > np.log1p(least)))
     doubt = _doubts(pairs, frame, sides, metric.name, loss.where(is_clear, 0))

@@ -107,7 +107,11 @@ def header_among(rows: list[Row], is_header: IsHeader | None = None) -> Row | No
     """Of the first rows that may be the header, the one with most words."""
     first = rows[:HEADER_WITHIN_ROWS]
     candidates = [row for row in first if is_header is None or is_header(uncommented(row))]
-    header = max(candidates, key=lambda row: (not is_comment(row), words_in(row)), default=None)
+    header = max(candidates, key=lambda row: (not is_comment(row), _words_in(row)), default=None)
+    if header and header.filled == 1 and not is_header:
+        # Below a title, the headings may be versions or counts. A comma may also split a number.
+        below = next((row for row in first if row.filled > 1 and not is_comment(row)), header)
+        header = header if below.cells[0][-1:].isdigit() else below
     return Row(header.line, uncommented(header)) if header else None
 
 
@@ -123,7 +127,7 @@ def _headings(body: list[Row], header: Row) -> tuple[int, ...]:
     )
 
 
-def words_in(row: Row) -> int:
+def _words_in(row: Row) -> int:
     return row.filled - sum(map(is_numeral, row.cells))
 
 

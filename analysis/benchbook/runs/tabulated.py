@@ -2,11 +2,15 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from benchbook import units
 from benchbook.findings import Code, Finding
+from benchbook.numerals import rounding_of
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.labels import PER_RUN, RawLabels
 from benchbook.runs.record import Record
@@ -15,6 +19,8 @@ from benchbook.sheets.results import Results
 from benchbook.sheets.rows import ResultRow
 
 _FACTS = ("tps", "qps", "latency_avg_ms", "latency_percentile_ms")
+_RATES = ("tps", "qps")
+_NEAR = 0.05
 _COUNTED = {"tp": "transactions", "nopm": "transactions", "notpm": "transactions", "qp": "queries"}
 _PERIOD = re.compile(r"(?:[\W_]+per[\W_]+|\s*/\s*)[a-z]+$", re.IGNORECASE)
 
@@ -33,15 +39,19 @@ def tabulated_runs(inputs: Inputs, logs: list[Record]) -> tuple[list[Record], li
     records, findings = [], []
     named = named_in(inputs.manifest)
     for results in inputs.results.values():
-        sources = [_sources(row, logs) for row in results.rows]
+        labelled = [inputs.manifest.labels | results.entry.labels | r.labels for r in results.rows]
+        sources = [
+            _sources(results, row, logs, partial(_says_all, row=given, named=named))
+            for row, given in zip(results.rows, labelled, strict=True)
+        ]
         # One row may agree by chance.
         is_copy = 2 * sum(map(bool, sources)) > len(sources)
+        copied = (*_FACTS, _throughput(results).column)
         dropped = 0
-        for row, its_logs in zip(results.rows, sources, strict=True):
-            given = inputs.manifest.labels | results.entry.labels | row.labels
+        for row, given, its_logs in zip(results.rows, labelled, sources, strict=True):
             values = row.values
-            if is_copy and any(_says_all(log.labels, given, named) for log in its_logs):
-                values = {name: value for name, value in values.items() if name not in _FACTS}
+            if is_copy and any(_says_all(log, given, named) for log in its_logs):
+                values = {name: value for name, value in values.items() if name not in copied}
                 dropped += 1
             if values or row.bounds:
                 facts = _facts(results, row._replace(values=values))
@@ -75,30 +85,37 @@ def _facts(results: Results, row: ResultRow) -> dict[str, Any]:
     return facts
 
 
-def _sources(row: ResultRow, logs: list[Record]) -> list[Record]:
-    """The logs whose throughput, or whose mean over repeats, the row has to its last digit."""
-    name = next((name for name in ("tps", "qps") if name in row.values), None)
-    if not name or not logs:
+def _sources(
+    results: Results, row: ResultRow, logs: list[Record], is_alike: Callable[[Record], bool]
+) -> list[Record]:
+    """The logs whose throughput, or whose mean over repeats, the row has to its last digit.
+
+    Under the same labels it need only be near, as a median or another window is.
+    """
+    column, _, scale, _ = _throughput(results)
+    if column not in row.values:
         return []
-    value = row.values[name]
-    rounding = 0.5 * 10 ** -len(f"{value:.2f}".rstrip("0").partition(".")[2]) + 1e-9
+    value = row.values[column] * scale
     repeats = defaultdict(list)
-    for log in logs:
+    for log, name in product(logs, [column] if column in _RATES else _RATES):
         if row.threads in (None, log.fact("threads")) and log.fact(name):
-            repeats[log.labelled(), log.load].append(log)
-    return [
-        group[0]
-        for group in repeats.values()
-        if (rates := [log.facts[name] for log in group])
-        and any(abs(rate - value) <= min(rounding, value / 100) for rate in [*rates, fmean(rates)])
-    ]
+            repeats[log.labelled(), log.load, name].append(log)
+    found = []
+    for (*_, name), group in repeats.items():
+        rates = [log.facts[name] for log in group]
+        miss = min(abs(rate - value) for rate in [*rates, fmean(rates)])
+        # A row with a number or date of its own may be one more repeat.
+        is_near = miss <= _NEAR * value and not row.labels.get("repeat") and is_alike(group[0])
+        if is_near or miss <= rounding_of(value):
+            found.append(group[0])
+    return found
 
 
-def _says_all(log: RawLabels, row: RawLabels, named: set[str]) -> bool:
+def _says_all(log: Record, row: RawLabels, named: set[str]) -> bool:
     """Whether the log has the row's labels, by any name unless study.yml uses it."""
-    values = {spelling(value) for value in log.values() if value}
+    values = {spelling(value) for value in log.labels.values() if value}
     return all(
-        spelling(value) in values and (name in log or name not in named)
+        spelling(value) in values and (name in log.labels or name not in named)
         for name, value in row.items()
         if value and name not in PER_RUN
     )

@@ -13,7 +13,8 @@ from benchbook.units import Amount, Unit
 NO_LABEL = {"", "-", "–", "—", "n/a", "#n/a"}
 NO_NUMBER = NO_LABEL | {"--", "na", "n.a.", "nan", "null"}
 _FAILURE = re.compile(
-    r"^[#=](?![0-9])|\b(?:fail|crash|abort|killed|oom\b|timeout|timed out|dnf\b|err:|^error)",
+    r"^[#=](?![0-9])|(?<!\bno )(?<!\(0 )(?<!without )"
+    r"\b(?:fail(?!over)|crash|abort|killed|oom\b|timeout|timed out|dnf\b|err:|^error)",
     re.IGNORECASE,
 )
 _ROUGHLY = re.compile(r"^(?:[>~≈]|about|approx\.?|ca\.)\s*|\s*[*†]+$", re.IGNORECASE)

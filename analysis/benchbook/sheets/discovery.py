@@ -14,7 +14,13 @@ from benchbook.errors import BenchbookError
 from benchbook.readers.source import ReadOptions
 from benchbook.redaction import Redactor
 from benchbook.sheets import labels
-from benchbook.sheets.results import NoResultsError, Results, read_results, told_apart
+from benchbook.sheets.results import (
+    NoResultsError,
+    Results,
+    read_results,
+    told_apart,
+    without_summaries,
+)
 
 MAX_FOUND_BYTES = 8 * 2**20
 _WORKBOOK = re.compile(r"\.(?:xls[xm]?|ods)$", re.IGNORECASE)
@@ -110,14 +116,15 @@ def read_tables(tables: Mapping[str, bytes], study: Manifest) -> dict[str, Resul
 def read_found(
     tables: Mapping[str, bytes], entries: Iterable[Measurements], study: Manifest
 ) -> list[Results]:
-    """A workbook and the CSV that was saved from it count once."""
+    """A workbook and the CSV that was saved from it count once, as do rows and their summary."""
     distinct: dict[str, Results] = {}
     for entry in entries:
         for results in read_results(tables[entry.file], entry, study):
             rows = repr([row._replace(line=0) for row in results.rows])
             if (first := distinct.setdefault(rows, results)) is not results:
                 first.assumptions.append(f"{results.place} has the same rows, and is left out.")
-    return list(distinct.values())
+    kept = without_summaries({each.place: each for each in distinct.values()})
+    return list(kept.values())
 
 
 def stem(name: str) -> str:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
@@ -88,7 +89,7 @@ def _of_text(text: str, is_header: IsHeader) -> Iterator[Grid]:
     if not layout or len(layout[1].cells) == 1:
         # A lone word may be the title of a table whose header has several.
         likeliest = spreadsheet.layout_of(text)
-        if not layout or (likeliest and spreadsheet.words_in(likeliest[1]) > 1):
+        if not layout or (likeliest and likeliest[1].filled > 1):
             layout = likeliest
     if not layout:
         return
@@ -101,7 +102,7 @@ def _of_text(text: str, is_header: IsHeader) -> Iterator[Grid]:
 
 
 def _aligned(text: str, is_header: IsHeader) -> Grid | None:
-    """Columns are clear if the same gaps split the header and every row of figures alike."""
+    """Columns are clear if the cells of the header and every row of figures line up or count up."""
     lines = [Row(line, [" ".join(cells)]) for line, cells in spreadsheet.rows_of(text, "\t")]
     unclear = None
     for gap in _GAPS:
@@ -116,8 +117,11 @@ def _aligned(text: str, is_header: IsHeader) -> Grid | None:
         for header in (named or above)[:1]:
             body = [row for row in figures if row.line > header.line]
             odd = [row for row in body if len(row.cells) != len(header.cells)]
+            fitting = [row for row in rows if len(row.cells) == len(header.cells)]
+            if odd and gap is _GAPS[0] and (placed := _by_position(text, [header, *body])):
+                header, fitting, odd = placed[0], placed, []
             if not odd:
-                kept = {row.line: row for row in rows if len(row.cells) == len(header.cells)}
+                kept = {row.line: row for row in fitting}
                 return Grid([kept.get(row.line, row) for row in lines], header, " ")
             unclear = odd[0] if named else unclear
     if unclear:
@@ -127,6 +131,24 @@ def _aligned(text: str, is_header: IsHeader) -> Grid | None:
             line=unclear.line,
         )
     return None
+
+
+def _by_position(text: str, rows: list[Row]) -> list[Row] | None:
+    """The rows with their empty cells, if each cell stands under one heading or left of all."""
+    written = text.split("\n")
+    lines = [written[row.line - 1].replace("\xa0", " ") for row in rows]
+    columns = zip_longest(*lines, fillvalue=" ")
+    ink = "".join(" " if "".join(column).isspace() else "x" for column in columns)
+    spans = [slice(*found.span()) for found in re.finditer("x+(?: x+)*", ink)]
+    placed = [
+        Row(row.line, [line[span].strip() for span in spans])
+        for row, line in zip(rows, lines, strict=True)
+    ]
+    is_whole = all(
+        list(filter(None, new.cells)) == old.cells for new, old in zip(placed, rows, strict=True)
+    )
+    is_used = all(any(row.cells[at] for row in placed[1:]) for at in range(len(spans)))
+    return placed if is_whole and is_used and all(placed[0].cells[1:]) else None
 
 
 def _has_figures(row: Row) -> bool:

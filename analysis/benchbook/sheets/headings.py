@@ -34,7 +34,7 @@ _RESULTS: dict[Better, re.Pattern[str]] = {
         rf"|(?:ops?|operations|req|requests|events|rows|inserts|reads|writes){_PER_SECOND}"
     ),
     "lower": _words(
-        rf"latency|lat|{_PERCENTILE}|elapsed|errors?"
+        rf"latency|lat(?:9[059]+)?|{_PERCENTILE}|elapsed|errors?"
         r"|(?:response|query|execution|exec|load|restore|backup|recovery|wall)[ _]time"
     ),
 }
@@ -77,6 +77,12 @@ _THREADS = re.compile(
 )
 REPEAT = r"run|trial|iteration|iter|attempt|rep|repeat|repetition|round|pass"
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]+)[)\]]")
+_DIRECTION = re.compile(r"[\s,]*[(\[]?\w+ is better[)\]]?$", re.IGNORECASE)
+_CLAUSES = re.compile(rf"[:,]|{_words('by|vs|versus|for|with|on|at').pattern}", re.IGNORECASE)
+_THREAD_COUNT = re.compile(
+    r"(?:(?:num|nr|no|n|number|sysbench|client)_)?(?:of_)?(?:threads?|thds|thr)(?:_(?:count|num))?"
+    r"|concurrency|clients|connections|vusers|virtual_users"
+)
 _TIME_SUFFIXES = ("ns", "us", "ms", "sec", "seconds", "minutes", "hours")
 _STATISTIC = r"avg|average|mean|median|max|maximum|p[0-9]+|[0-9]+(?:th|_pct)|std_?dev|stdev"
 _LATENCIES = ("latency", "lat", "response_time")
@@ -103,6 +109,7 @@ def better_of(heading: str) -> Better | None:
 
 def metric_name(heading: str) -> str:
     """`Transactions/sec` is tps, and `Disk util (%)` is disk_util_pct."""
+    heading = _DIRECTION.sub("", heading)
     name = column_name(heading)
     if name_without_unit(heading) in STANDARD_METRICS:
         return name_without_unit(heading)
@@ -111,9 +118,11 @@ def metric_name(heading: str) -> str:
 
 def metric_in_title(title: str) -> str | None:
     """`Sysbench TPS by memory` is about `TPS`, and `Latency of a commit (ms)` `Latency (ms)`."""
-    if not (better := better_of(title)):
+    clauses = _CLAUSES.split(title)
+    subject = next(filter(better_of, clauses), "")
+    if not (better := better_of(subject)) or any(map(is_derived, clauses)) or _SCALED.search(title):
         return None
-    words = " ".join(dict.fromkeys(_RESULTS[better].findall(title)))
+    words = " ".join(dict.fromkeys(_RESULTS[better].findall(subject)))
     unit = unit_of_heading(title)
     return f"{words} ({unit.text})" if unit and unit.text not in words else words
 
@@ -166,6 +175,10 @@ def names_system(text: str) -> bool:
 
 def names_repeat(text: str) -> bool:
     return bool(re.fullmatch(rf"(?:{REPEAT})[ _#-]*[0-9]+", text, re.IGNORECASE))
+
+
+def counts_threads(heading: str) -> bool:
+    return bool(_THREAD_COUNT.fullmatch(column_name(heading)))
 
 
 def threads_in(text: str) -> str | None:

@@ -73,7 +73,7 @@ def _hide_in_rows(grid: Grid, written: list[str], lines: list[str], hide: Hide) 
 
 def _joined(cells: list[str], delimiter: str) -> str:
     if delimiter == " ":
-        return "  ".join(cells)
+        return "  ".join(cell or "-" for cell in cells)
     if delimiter == "|":
         return "|".join(cell.replace("|", r"\|") for cell in cells)
     text = io.StringIO()

@@ -261,6 +261,8 @@ def _in_named_unit(name: str, numeral: str, unit: str) -> str | None:
     if not unit:
         return numeral
     number = units.in_named_unit(name, f"{numeral} {unit}")
+    if "iops" in name and (count := re.fullmatch("(k?) ?(?:iops)?", unit.lower())):
+        number = float(numeral) * (1000 if count[1] else 1)
     return None if number is None else f"{number:.15g}"
 
 

@@ -178,6 +178,13 @@ def _are_systems(
     )
 
 
+def _counted_rate(table: Table, column: MetricColumn) -> str | None:
+    """The tps or qps that a column's unit says it holds."""
+    amounts = (amount_in(cell, column.unit) for cell in table.column(column.at))
+    names = {metric_name(amount.unit.text) for amount in amounts if amount and amount.unit}
+    return names.pop() if names in ({"tps"}, {"qps"}) else None
+
+
 def _as_systems(
     table: Table, found: list[MetricColumn], split: list[tuple[str, str]], entry: Measurements
 ) -> list[MetricColumn]:
@@ -188,6 +195,8 @@ def _as_systems(
         column = column._replace(unit=column.unit or (unit.text if unit else ""))
         if measure and not measure.startswith("("):
             heading, metric = measure, metric_name(measure)
+        elif rate := _counted_rate(table, column):
+            heading = metric = rate
         elif title and headings.better_of(title) == column.better:
             heading, metric = title, metric_name(title)
         else:

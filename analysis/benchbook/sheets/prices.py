@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from datetime import date, timedelta
 from importlib.resources import files
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ from benchbook.readers.source import ReadOptions, Source
 from benchbook.readers.spreadsheet import Row, column_name
 from benchbook.schema.stored import LINE, Column, Table
 from benchbook.sheets import tables
+from benchbook.sheets.cells import NO_LABEL
 from benchbook.sheets.grids import errors_in, grids_of
 from benchbook.sheets.rows import names_statistic
 from benchbook.units import parse_amount
@@ -46,6 +48,7 @@ _REQUIRED = ("item", "charge", "price")
 _SYMBOLS = {"€": "EUR", "£": "GBP", "₹": "INR"}
 _SHARED_SYMBOLS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"), "¥": ("JPY", "CNY")}
 _MONEY = r"[$€£₹¥]|^[A-Z]{3}(?= ?[0-9])|(?<=[0-9 ])[A-Z]{3}$"
+_PRICE_IN = re.compile(r"(?i:price) ?[(\[]([$€£₹¥]|[A-Z]{3})[)\]]")
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 _TIER_UNITS = {"gb", "gib", "iops", "mib", "mb", "mibps", "s", "or", "in", "per", "volume"}
 _CHANGES_PRICE = re.compile(
@@ -128,7 +131,7 @@ def read_price_book(
             )
         sheet = tables.table_of(books[0], is_header)
         cells = _cells(sheet)
-        currency = _take_currency(cells)
+        currency = _take_currency(cells, sheet.header)
         numerals = [(line, row[key]) for line, row in cells.items() for key in ("price", "above")]
         mark = settle_mark(
             (each for each in numerals if is_numeral(each[1])), decimal, sheet.usual_mark
@@ -162,14 +165,22 @@ def _cells(sheet: tables.Table) -> dict[int, dict[str, str]]:
     cells = {
         row.line: {name: row.cells[columns[name]] if name in columns else "" for name in _COLUMNS}
         for row in sheet.rows
-        if row.filled > 1
+        if row.filled > 1 and not _is_row_of_units(row)
         if row.cells[columns["charge"]] or not any(map(names_statistic, row.cells))
     }
+    for row, name in product(cells.values(), set(_COLUMNS) - set(_REQUIRED)):
+        row[name] = "" if row[name].lower() in NO_LABEL else row[name]
     if not cells:
         raise BenchbookError("the price book holds no prices", "Add rows below the header.")
     for name in others:
         _refuse_unread_numbers(sheet, name, columns)
     return cells
+
+
+def _is_row_of_units(row: Row) -> bool:
+    """Only of those that change no number: not cents, or TB."""
+    words = {word for cell in row.cells for word in column_name(cell).split("_")}
+    return words <= {"", "usd", "eur", "gbp", *_TIER_UNITS}
 
 
 def _plain_headings(headings: list[str]) -> list[str]:
@@ -182,6 +193,8 @@ def _plain_headings(headings: list[str]) -> list[str]:
 
 def _plain_heading(heading: str) -> str:
     """`above (IOPS)` is above; `above (TB)` and `price (cents)` hold other numbers."""
+    if _PRICE_IN.fullmatch(heading):
+        return "price"
     if not (bracketed := _BRACKETED.fullmatch(heading)):
         return heading
     name, words = column_name(bracketed[1]), set(column_name(bracketed[2]).split("_"))
@@ -210,9 +223,10 @@ def _refuse_unread_numbers(sheet: tables.Table, name: str, columns: dict[str, in
         )
 
 
-def _take_currency(cells: dict[int, dict[str, str]]) -> str:
+def _take_currency(cells: dict[int, dict[str, str]], header: Row) -> str:
     """The book's one currency. Its symbols are taken off the prices."""
-    lines: dict[str, int] = {}
+    headed = (found[1] for cell in header.cells if (found := _PRICE_IN.fullmatch(cell)))
+    lines = {_SYMBOLS.get(written, written): header.line for written in headed}
     for line, row in cells.items():
         symbols = re.findall(_MONEY, row["price"])
         if symbols:

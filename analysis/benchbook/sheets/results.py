@@ -1,11 +1,13 @@
 """Results that are kept in a table: a row per result, with its labels and metrics."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product, zip_longest
+from pathlib import PurePosixPath
 
 from benchbook import units
 from benchbook.config import Manifest
@@ -18,7 +20,8 @@ from benchbook.sheets.cells import Cell
 from benchbook.sheets.grids import Grid, errors_in, grids_of
 from benchbook.sheets.headings import STANDARD_METRICS, Better
 from benchbook.sheets.metrics import MetricColumn, metric_columns
-from benchbook.sheets.rows import ResultRow, only_results
+from benchbook.sheets.rows import ResultRow, only_results, without_closing_rows
+from benchbook.sheets.summaries import summaries_among
 from benchbook.sheets.tables import Table, named_columns, table_of
 
 
@@ -63,7 +66,7 @@ def read_results(content: bytes, entry: Measurements, study: Manifest) -> list[R
             )
             try:
                 with errors_in(place):
-                    found.append((grid, _results(upright(grid, entry), place, entry, study)))
+                    found.append((grid, _results(grid, place, entry, study)))
             except BenchbookError as error:
                 # Notes, charts and settings have sheets too.
                 if _holds_results(grid, entry) and not isinstance(error, NoResultsError):
@@ -74,11 +77,23 @@ def read_results(content: bytes, entry: Measurements, study: Manifest) -> list[R
         if not found:
             raise next(iter(unfit.values()))
         _require_values(entry, found)
-    tables = [results for _, results in found]
+    sheets = without_summaries({grid.sheet or "": results for grid, results in found})
+    tables = list(sheets.values())
     tables[0].assumptions.extend(
         f"The sheet {name} is left out: {error.cause}." for name, error in unfit.items()
     )
-    return told_apart(tables, [grid.sheet or "" for grid, _ in found], "sheet", study)
+    return told_apart(tables, list(sheets), "sheet", study)
+
+
+def without_summaries(tables: dict[str, Results]) -> dict[str, Results]:
+    """The tables by name, less those that would count the others' results again."""
+    summaries = summaries_among({name: each.rows for name, each in tables.items()})
+    summaries = [name for name in summaries if not tables[name].failures]
+    kept = {name: each for name, each in tables.items() if name not in summaries}
+    for name in summaries:
+        note = f"{tables[name].place} only sums up the other tables, and is left out."
+        next(iter(kept.values())).assumptions.append(note)
+    return kept
 
 
 def _holds_results(grid: Grid, entry: Measurements) -> bool:
@@ -123,7 +138,12 @@ def _is_header(entry: Measurements, row: list[str]) -> bool:
 
 def _lists_threads(row: list[str]) -> bool:
     name, *counts = [cell for cell in row if cell] or [""]
-    return column_name(name) == "threads" and len(counts) > 1 and all(map(str.isdigit, counts))
+    return _names_threads(name) and len(counts) > 1 and all(map(str.isdigit, counts))
+
+
+def _names_threads(corner: str) -> bool:
+    """A corner such as `engine / threads` names the side, and then the top."""
+    return headings.counts_threads(re.split(r"[/\\]", corner)[-1])
 
 
 def _chosen(grids: list[Grid], entry: Measurements) -> list[Grid]:
@@ -148,13 +168,36 @@ def upright(grid: Grid, entry: Measurements) -> Grid:
     named = [cell for cell in side[1:] if _is_header(entry, [cell]) or headings.better_of(cell)]
     lists_metrics = len(set(named)) == len(named) and 2 * len(named) >= len(side) - 1
     is_headed = _is_header(entry, rows[0].cells) or any(map(headings.better_of, rows[0].cells))
-    if not _lists_threads(rows[0].cells) and (is_headed or not lists_metrics):
+    titles = [row for row in grid.rows if row.line < rows[0].line]
+    words = [word for row in titles for cell in row.cells for word in cell.split()]
+    top = [cell for cell in rows[0].cells[1:] if cell]
+    lists_threads = _lists_threads(rows[0].cells) or any(_lists_threads([w, *top]) for w in words)
+    if not lists_threads and (is_headed or not lists_metrics):
         return grid
-    corner = side[0] if column_name(side[0]) == "threads" else "system"
+    corner = "threads" if lists_threads or _names_threads(side[0]) else "system"
     header = Row(rows[0].line, [corner, *side[1:]])
-    titles = [row for row in grid.rows if row.line < header.line]
+    titles += [Row(0, [side[0]])] if lists_threads else []
     body = [Row(line, column) for line, column in enumerate(columns, header.line + 1)]
     return grid._replace(rows=[*titles, header, *body], header=header)
+
+
+def _without_aside(grid: Grid, entry: Measurements, study: Manifest) -> tuple[Grid, list[str]]:
+    """Cuts off what stands beyond an empty column, if it names no result and skips rows."""
+    rows = [row for row in grid.rows if row.line >= grid.header.line and not is_comment(row)]
+    is_used = list(map(any, zip_longest(*(row.cells for row in rows), fillvalue="")))
+    wanted = {*map(column_name, entry.values), *labels.named_in(study), "threads"}
+    for gap in (at for at, used in enumerate(is_used) if not used and sum(is_used[:at]) > 1):
+        beyond = [cell for row in rows for cell in row.cells[gap:] if cell]
+        is_meant = any(
+            column_name(cell) in wanted or headings.better_of(cell) or headings.names_system(cell)
+            for cell in grid.header.cells[gap:]
+        )
+        skips_rows = any(any(row.cells[:gap]) != any(row.cells[gap:]) for row in rows)
+        if beyond and skips_rows and not is_meant:
+            header, *cut = (Row(line, row[:gap]) for line, row in [grid.header, *grid.rows])
+            note = f"the cells from {beyond[0]!r} on stand beside the table, and are left out"
+            return grid._replace(rows=[row for row in cut if row.filled], header=header), [note]
+    return grid, []
 
 
 def _without_title_in_corner(table: Table) -> Table:
@@ -168,6 +211,19 @@ def _without_title_in_corner(table: Table) -> Table:
     return table._replace(
         header=Row(table.header.line, ["", *others]), titles=[corner, *table.titles]
     )
+
+
+def _with_threads(table: Table, study: Manifest) -> Table:
+    """Where no column is named `threads`, the first that counts them by another name is it."""
+    names = list(map(column_name, table.header.cells))
+    for at, name in enumerate([] if "threads" in names else names):
+        counts = [cell for cell in table.column(at) if is_amount(cell)]
+        are_counts = counts and all(cell.isdecimal() and int(cell) for cell in counts)
+        if are_counts and headings.counts_threads(name) and name not in labels.named_in(study):
+            written = table.header.cells
+            header = Row(table.header.line, [*written[:at], "threads", *written[at + 1 :]])
+            return table._replace(header=header)
+    return table
 
 
 def _require_values(entry: Measurements, found: list[tuple[Grid, Results]]) -> None:
@@ -189,7 +245,11 @@ def _absent(metric: str, written: list[str], line: int) -> BenchbookError:
 
 
 def _results(grid: Grid, place: str, entry: Measurements, study: Manifest) -> Results:
+    grid, closing = without_closing_rows(grid)
+    grid, asides = _without_aside(upright(grid, entry), entry, study)
     table = _without_title_in_corner(table_of(grid, partial(_is_header, entry)))
+    table = _with_threads(table, study)
+    table.titles.append(PurePosixPath(entry.file).stem)
     columns = named_columns(table)
     table = table._replace(header=Row(table.header.line, headings.spelled_out(table.header.cells)))
     measured = metric_columns(table, columns, entry, study)
@@ -229,7 +289,9 @@ def _results(grid: Grid, place: str, entry: Measurements, study: Manifest) -> Re
     if measured[0].system:
         rows = list(_by_system(rows, measured, entry.across, roles, study))
     failures = _failures(table, measured)
-    return Results(entry, place, metrics, rows, notes, assumptions, failures, is_dated)
+    return Results(
+        entry, place, metrics, rows, notes + closing + asides, assumptions, failures, is_dated
+    )
 
 
 def _read_metrics(

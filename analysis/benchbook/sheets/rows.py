@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchbook.errors import BenchbookError
 from benchbook.numerals import is_numeral
+from benchbook.sheets.grids import Grid
 
 REMARKS = re.compile(r"(note|comment|remark)s?")
 _TOTAL = r"(?:grand |sub-?)?totals?|totale|gesamt|summe|average|mean|median|mittelwert|moyenne"
@@ -24,6 +25,11 @@ _IS_SPREAD = re.compile(
 )
 _IS_STATISTIC = re.compile(
     "|".join(each.pattern for each in (_IS_CENTRE, _IS_EXTREME, _IS_SPREAD)), re.IGNORECASE
+)
+_CLOSING = re.compile(
+    r"(?:%\s*)?(?:ratio|diff(?:erence)?|delta|change|improvement|gain|speed[ -]?up"
+    r"|geo(?:metric)?[. ]*mean)\s*(?:[(\[].*[)\]]|%|:)?|(?:sources?|notes?):.*",
+    re.IGNORECASE,
 )
 
 
@@ -75,6 +81,17 @@ def only_results(
     _refuse_headings(body, names, headings)
     _refuse_merged_cells(results, names, columns)
     return results, notes
+
+
+def without_closing_rows(grid: Grid) -> tuple[Grid, list[str]]:
+    """Leaves out the ratios, differences and credits below the results, with a note on each."""
+    rows, notes = list(grid.rows), list[str]()
+    first = [row for row in rows if row.line > grid.header.line][:2]
+    if not first or any(_CLOSING.fullmatch(cell) for row in first for cell in row.cells):
+        return grid, []
+    while _CLOSING.fullmatch(next(filter(None, rows[-1].cells))):
+        notes.insert(0, f"line {rows.pop().line} remarks on the rows above it, and is left out")
+    return grid._replace(rows=rows), notes
 
 
 def names_statistic(cell: str) -> bool:

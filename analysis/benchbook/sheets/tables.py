@@ -73,7 +73,9 @@ def named_columns(table: Table) -> dict[str, int]:
             )
         if name in columns:
             raise BenchbookError(
-                f"two columns are named {name!r}", "Rename one.", line=table.header.line
+                f"two columns are named {name!r}",
+                "Rename one, or give each of two tables a file or sheet of its own.",
+                line=table.header.line,
             )
         # The corner of a table is often left empty.
         columns[name or "case"] = at

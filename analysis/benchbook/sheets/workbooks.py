@@ -23,6 +23,8 @@ MAX_XML_BYTES = 64 * 2**20
 ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BUILT_IN_PERCENT_FORMATS = {"9", "10"}
 _LITERAL = re.compile(r'"[^"]*"|\\.')
+# From 24 hours on, calamine leaves an ods file's durations as they are written.
+_LONG_DURATION = re.compile(r"^PT([0-9]+)H([0-9]{2})M([0-9.]+)S$")
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, ValueError)
 
 
@@ -76,7 +78,7 @@ def _value(cell: object) -> Value:
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(".000000")
-    return " ".join(str(cell).split())
+    return " ".join(_LONG_DURATION.sub(r"\1:\2:\3", str(cell)).split())
 
 
 def _looks(content: bytes) -> dict[str, _Looks]:
