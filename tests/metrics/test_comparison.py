@@ -274,6 +274,12 @@ def test_queries_are_compared_where_they_are_asked_for(tmp_path):
     assert (only(study.comparison()).metric, only(study.table("overall")).ratio) == ("qps", 2)
 
 
+def test_a_side_named_none_is_not_one_without_the_label(tmp_path):
+    table = {"r.csv": "compression,tps\nnone,100\nlz4,90\n-,7\n"}
+    study = make_study(tmp_path, table, compare={"by": "compression", "baseline": "none"})
+    assert list(study.comparison().ratio) == [0.9]
+
+
 def test_a_side_with_far_worse_bad_intervals_does_not_win_on_the_tail(tmp_path):
     spiky = log([1000] * 100, tail_ms=15).replace("%): 15.00", "%): 900.00", 3)
     files = {"old": log([1000] * 100, tail_ms=30), "new": spiky}

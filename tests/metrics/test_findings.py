@@ -168,7 +168,14 @@ PAIRED = {"runs": [{"match": "{side}/r1"}], "compare": {"by": "side", "baseline"
 TABLE = {"measurements": {"file": "t.csv", "values": {"elapsed": "lower"}}}
 BY_SIZE = {"runs": [{"match": "{size}"}]}
 RULES = [{"match": "r1"}, {"match": "r2"}]
+SLOW_START = [300] * 140 + noisy(1000, 260)
 OF_A_STUDY = {
+    "warmup-differs": tuple(
+        ({"a/r1": log(noisy(tps, 400, seed=2)), "b/r1": log(SLOW_START)}, {"runs": PAIRED["runs"]})
+        for tps in (1000, 250)
+    ),
+    "result-missing": tuple(({"t.csv": f"db,tps\na,1\nb,{tps}\n"}, {}) for tps in ("FAILED", 2)),
+    "table-assumed": tuple(({"t.csv": f"db,tps\na,1\n{db},2\n"}, {}) for db in "Ab"),
     "repeats-parted": tuple(({"r": log(TPS) + log(noisy(tps))}, {}) for tps in (140, 120)),
     "repeats-assumed": (({"r": log(TPS) + log(noisy(101))}, {}), (repeats(1.01), {})),
     "clients-added": ((clients(began=NOON), {}), (clients(), {})),

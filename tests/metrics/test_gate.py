@@ -90,10 +90,11 @@ def check(tmp_path, files, **settings):
         (repeats("new") | {"new/t8-r2.log": FAILED_LOG}, "`run-failed` new/t8-r2.log"),
         (repeats("new") | repeats("new", 64, suffix="txt"), "match no rule"),
         (repeats("new", seconds=20, summary=False), "cut short, after 20 of 30 s"),
+        (repeats("new", seconds=20), "side=new ended after 20 s, and its baseline after 30 s"),
         (repeats("new", errors=0.4), "SQL errors rose at side=new: 400 a second against 0"),
         (repeats("new", levels=(350, 500, 650)), "side=new got worse: tps is 50"),
     ],
-    ids=["absent", "unmatched", "empty", "failed", "misnamed", "killed", "errors", "scattered"],
+    ids=["absent", "unmatched", "empty", "failed", "misnamed", "killed", "short", "SQL", "noisy"],
 )
 def test_the_first_line_says_why_it_fails(tmp_path, files, reason):
     passed, summary = check(tmp_path, repeats("old") | files)
@@ -102,9 +103,9 @@ def test_the_first_line_says_why_it_fails(tmp_path, files, reason):
 
 
 def test_what_was_not_meant_can_be_left_out(tmp_path):
-    files = repeats("old") | repeats("old", 64) | repeats("new")
-    passed, summary = check(tmp_path, files, where={"threads": 8})
-    assert (passed, summary.splitlines()[0]) == (True, "## benchbook check passed: study")
+    files = repeats("old") | repeats("old", 64) | repeats("new", seconds=20)
+    passed, summary = check(tmp_path, files, where={"threads": 8}, until=20)
+    assert passed, summary
 
 
 def test_a_much_longer_warm_up_is_told(tmp_path):

@@ -143,7 +143,7 @@ class Analysis(Observations):
             *self.writes.findings,
             *self.timeline.findings,
             *check_groups(self.runs, self.configurations),
-            *unequal_warmups(self.runs.used, self.configurations, self.pairs.frame),
+            *unequal_warmups(self.runs.used, self.configurations, self.pairs),
         ]
         place = {code: (SEVERITIES.index(code.severity), n) for n, code in enumerate(Code)}
         return sorted(found, key=lambda finding: place[finding.code])

@@ -10,7 +10,6 @@ from benchbook.config.model import Compare
 from benchbook.metrics.configurations import Configurations
 from benchbook.runs import labels
 
-ABSENT = "none"
 SEPARATOR = ", "
 """Between the labels that make one choice, and between their values."""
 _STATUS_QUO = re.compile(
@@ -27,10 +26,7 @@ Order = Mapping[str, Sequence[str]]
 def side_names(table: pd.DataFrame, by: Sequence[str]) -> pd.Series:
     """Each row's side, as `compare_baseline` spells it."""
     rows = table[list(by)].itertuples(index=False, name=None)
-    texts = [
-        SEPARATOR.join(ABSENT if pd.isna(each) else labels.spell(each) for each in row)
-        for row in rows
-    ]
+    texts = [SEPARATOR.join(map(labels.spell, row)) for row in rows]
     return pd.Series(texts, table.index, dtype="str")
 
 

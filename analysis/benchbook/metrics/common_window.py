@@ -19,6 +19,7 @@ from benchbook.metrics.estimates import (
     per_transaction,
     with_errors,
 )
+from benchbook.metrics.pairing import Pairing
 from benchbook.metrics.presentation import over
 from benchbook.metrics.variation import Variation, variation_in
 from benchbook.samples.observations import Observations
@@ -176,9 +177,10 @@ def _batches_within(
 
 
 def unequal_warmups(
-    runs: pd.DataFrame, configurations: Configurations, pairs: pd.DataFrame
+    runs: pd.DataFrame, configurations: Configurations, pairing: Pairing
 ) -> list[Finding]:
     """No ratio shows that one side took much longer to reach its speed: that time is cut off."""
+    pairs = pairing.frame
     found = runs[runs.warmup_s.isna() & (runs.window_intervals > 0)].copy()
     # The cut wanders in mere noise, so it counts only where it also changed the throughput.
     found["window_start_s"] = found.window_start_s.where(found.trim_change_pct.abs() >= 1, 0)
@@ -191,6 +193,12 @@ def unequal_warmups(
     is_notable = (longer_s.abs() >= _NOTABLE_SHARE_OF_RUN * own.duration_s) & (
         gained_pct >= _NOTABLE_TRIM_PCT
     )
+    if not pairing.is_declared:
+        own_tps, base_tps = (
+            ids.map(configurations.frame.tps) for ids in (pairs.config_id, pairs.baseline_id)
+        )
+        lead = np.maximum(over(own_tps, base_tps), over(base_tps, own_tps))
+        is_notable &= lead < (1 + gained_pct / 100) ** 2
     findings = []
     for pair in pairs.index[is_notable]:
         config, baseline = (

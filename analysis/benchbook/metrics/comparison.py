@@ -219,7 +219,8 @@ def _compare(
             (is_within, "same"),
         ]
     )
-    assured = np.exp(change - np.sign(change) * np.fmax(half, swing))
+    is_decided = is_relative & verdict.isin(["better", "worse"])
+    assured = np.exp((change - np.sign(change) * np.fmax(half, swing)).where(is_decided))
     worst = "lowest" if is_higher_better else "highest"
     return pairs.assign(
         metric=metric.name,
@@ -231,7 +232,7 @@ def _compare(
         change_pct=(ratio - 1) * 100,
         ratio_low=low,
         ratio_high=high.where(np.isfinite(high)),
-        ratio_assured=assured.where(is_relative & verdict.isin(["better", "worse"])),
+        ratio_assured=assured,
         evidence=evidence,
         verdict=verdict,
         doubt=doubt.where(verdict == "inconclusive"),

@@ -13,7 +13,6 @@ from benchbook.config.model import Compare
 from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.findings import Code, Finding
 from benchbook.metrics.choices import (
-    ABSENT,
     SEPARATOR,
     Order,
     side_names,
@@ -144,7 +143,7 @@ def _match(configurations: Configurations, compare: Compare, order: Order) -> Ma
     by = _compared_labels(table, compare)
     table = table.loc[kept_by_where(table, compare.where)]
     baseline = _baseline_name(side_names(table, by), compare)
-    if baseline != ABSENT:
+    if baseline != labels.ABSENT:
         table = table.dropna(subset=by, how="all")
     side = side_names(table, by)
     equal = _must_be_equal(table, side, [*by, *compare.ignore], configurations.conditions)

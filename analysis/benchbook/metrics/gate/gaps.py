@@ -23,6 +23,7 @@ _LEAST_ERROR_RISE = 0.001
 _ERROR_RISE_WITH_REPEATS, _ERROR_RISE_WITHOUT = 0.2, 0.5
 _DEVIATIONS = 4
 _NEARLY_AS_LONG = 0.95
+_LONG_ENOUGH = 0.8
 
 
 class _Side(NamedTuple):
@@ -48,7 +49,8 @@ def gaps(analysis: Analysis) -> list[str]:
             what = lacking.get(pair, "any metric")
             found.append(f"{name} was not compared in {what}: a side has no such value.")
         found += _unlike(analysis, matching, own, base)
-        found += filter(None, [_broken(own, base), _cut_short(base, own), _more_errors(own, base)])
+        unsound = _broken(own, base) or _ended_early(own, base)
+        found += filter(None, [unsound, _cut_short(base, own), _more_errors(own, base)])
         is_short_of_runs |= own.config.repeats < base.config.repeats
     unfinished = analysis.comparison.frame.query("value.isna() and verdict == 'inconclusive'")
     found += [
@@ -153,6 +155,19 @@ def _cut_short(side: _Side, other: _Side) -> str | None:
     return (
         f"{which} of {side.config.caption} crashed or was cut short, after "
         f"{died.duration_s.min():.0f} of {longest_s:.0f} s: {listed(died.caption)}."
+    )
+
+
+def _ended_early(own: _Side, base: _Side) -> str | None:
+    """The common window would hide whatever comes later. With --events, the faster ends first."""
+    ours, theirs = (side.used[side.used.window_intervals > 0] for side in (own, base))
+    own_s, base_s = ours.window_end_s.max(), theirs.window_end_s.max()
+    own_events, base_events = ((each.tps * each.duration_s).max() for each in (ours, theirs))
+    if not (own_s < _LONG_ENOUGH * base_s and own_events < _NEARLY_AS_LONG * base_events):
+        return None
+    return (
+        f"{own.config.caption} ended after {own_s:.0f} s, and its baseline after {base_s:.0f} s. "
+        f"If that is meant, set `until` to {own_s:.0f}."
     )
 
 
