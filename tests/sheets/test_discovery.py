@@ -52,11 +52,12 @@ def test_slips_in_a_table_are_mended_and_told(tmp_path):
 
 
 def test_a_side_that_only_failed_fails_the_check(tmp_path):
-    table = "db,tps\nold,100\nnew,101\nnext,FAILED\n"
+    table = "db,host,tps\nold,h,100\nnew,h,101\nnext,h,FAILED\nlast,h,\n"
     study = make_study(tmp_path, {"r.csv": table}, compare={"by": "db", "baseline": "old"})
     assert gaps(study._analysis) == [
-        "r.csv has 'FAILED' under tps on line 4, in place of a result."
+        "r.csv has 'FAILED' under tps on line 4, only empty cells for last, in place of a result."
     ]
+    assert study.labels == ["db", "host_label"]
 
 
 @pytest.mark.parametrize(

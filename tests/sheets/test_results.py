@@ -288,6 +288,10 @@ def test_a_paste_is_read_by_the_position_of_its_cells():
     assert [row.values for row in rows] == [{"qps": 1000.5}, {"latency_avg_ms": 6.7}]
 
 
+def test_errors_a_second_are_a_result():
+    assert read("db,tps,err/s\na,100,0\nb,100,400\n").metrics["err_s"].better == "lower"
+
+
 def test_iops_may_be_written_with_their_unit():
     rows = read("volume_iops,tps\n3000 IOPS,1\n16k,2\n500,3\n").rows
     assert [row.labels["volume_iops"] for row in rows] == ["3000", "16000", "500"]

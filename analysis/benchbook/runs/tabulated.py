@@ -12,7 +12,7 @@ from benchbook import units
 from benchbook.findings import Code, Finding
 from benchbook.numerals import rounding_of
 from benchbook.runs.inputs import Inputs
-from benchbook.runs.labels import PER_RUN, RawLabels
+from benchbook.runs.labels import PER_RUN, RESERVED, RawLabels, inferred_name
 from benchbook.runs.record import Record
 from benchbook.sheets.labels import named_in, spelling
 from benchbook.sheets.results import Results
@@ -39,7 +39,15 @@ def tabulated_runs(inputs: Inputs, logs: list[Record]) -> tuple[list[Record], li
     records, findings = [], []
     named = named_in(inputs.manifest)
     for results in inputs.results.values():
-        labelled = [inputs.manifest.labels | results.entry.labels | r.labels for r in results.rows]
+        names = [name for row in results.rows for name in row.labels]
+        if taken := {name: inferred_name(name) for name in names if name in RESERVED}:
+            message = " ".join(f"The label {old} is called {new}." for old, new in taken.items())
+            findings.append(Finding(Code.TABLE_ASSUMED, results.place, message))
+        shared = inputs.manifest.labels | results.entry.labels
+        labelled = [
+            shared | {taken.get(name, name): value for name, value in row.labels.items()}
+            for row in results.rows
+        ]
         sources = [
             _sources(results, row, logs, partial(_says_all, row=given, named=named))
             for row, given in zip(results.rows, labelled, strict=True)

@@ -34,7 +34,7 @@ _RESULTS: dict[Better, re.Pattern[str]] = {
         rf"|(?:ops?|operations|req|requests|events|rows|inserts|reads|writes){_PER_SECOND}"
     ),
     "lower": _words(
-        rf"latency|lat(?:9[059]+)?|{_PERCENTILE}|elapsed|errors?"
+        rf"latency|lat(?:9[059]+)?|{_PERCENTILE}|elapsed|errors?|errs?|failures|deadlocks|reconn(?:ects)?"
         r"|(?:response|query|execution|exec|load|restore|backup|recovery|wall)[ _]time"
     ),
 }

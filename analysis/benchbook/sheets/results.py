@@ -16,7 +16,7 @@ from benchbook.errors import BenchbookError, listed, suggest
 from benchbook.numerals import Exact, Mark, settle_mark
 from benchbook.readers.spreadsheet import Row, column_name, is_amount, is_comment
 from benchbook.sheets import cells, headings, labels
-from benchbook.sheets.cells import Cell
+from benchbook.sheets.cells import NO_NUMBER, Cell
 from benchbook.sheets.grids import Grid, errors_in, grids_of
 from benchbook.sheets.headings import STANDARD_METRICS, Better
 from benchbook.sheets.metrics import MetricColumn, metric_columns
@@ -288,7 +288,7 @@ def _results(grid: Grid, place: str, entry: Measurements, study: Manifest) -> Re
         assumptions.append(f"{listed(repeats)} tells repeats apart, not configurations.")
     if measured[0].system:
         rows = list(_by_system(rows, measured, entry.across, roles, study))
-    failures = _failures(table, measured)
+    failures = _failures(table, measured) + _empty_sides(table, columns, measured, study)
     return Results(
         entry, place, metrics, rows, notes + closing + asides, assumptions, failures, is_dated
     )
@@ -343,6 +343,28 @@ def _failures(table: Table, measured: list[MetricColumn]) -> list[str]:
         for each in measured
         if cells.is_failure(row.cells[each.at]) and not cells.is_footnote(row, table.rows)
     ]
+
+
+def _empty_sides(
+    table: Table, columns: dict[str, int], measured: list[MetricColumn], study: Manifest
+) -> list[str]:
+    """A side whose cells are all empty would vanish, and the others pass the check without it."""
+    named = [
+        (each.system, cell.lower() not in NO_NUMBER)
+        for each in measured
+        for cell in table.column(each.at)
+        if each.system
+    ]
+    for at in (columns[each.by] for each in study.compare if each.by in columns):
+        named += [
+            (row.cells[at], any(row.cells[each.at].lower() not in NO_NUMBER for each in measured))
+            for row in table.rows
+            # A cell alone in a wider table is a heading or a footnote.
+            if row.filled > 1 or (len(row.cells) == 2 and len(row.cells[at].split()) == 1)
+        ]
+    present = {labels.spelling(name) for name, has_result in named if has_result}
+    absent = [name for name, _ in named if name and labels.spelling(name) not in present]
+    return [f"only empty cells for {name}" for name in dict.fromkeys(absent)]
 
 
 def _with_label(

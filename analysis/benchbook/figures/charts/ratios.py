@@ -1,6 +1,7 @@
 """Comparisons as heat maps, and each side's ratios at a glance."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -328,7 +329,7 @@ def _means_and_ends(means: pd.DataFrame) -> list[Layer]:
         ):
             since = "" if pd.isna(side) else f", since {side}"
             if not pd.isna(pair):
-                written.append((ratio, y + lift, f"  {end}: {_clipped(pair)}{since}"))
+                written.append((ratio, y + lift, f"  {end}, {ratio:.2f}×: {_clipped(pair)}{since}"))
         written.append((row.ratio, y - 0.28, f"{row.ratio:.2f}×"))
     xs, ys, texts = zip(*written, strict=True)
     return [
@@ -350,7 +351,9 @@ def _means_and_ends(means: pd.DataFrame) -> list[Layer]:
     ]
 
 
-def _clipped(caption: str, most: int = 36) -> str:
+def _clipped(caption: str, most: int = 30) -> str:
+    """A lone word needs no label before it."""
+    caption = re.sub(r"^\w+=(?=[^\W\d][^=]*$)", "", caption)
     return caption if len(caption) <= most else f"{caption[: most - 1]}…"
 
 
