@@ -1,5 +1,7 @@
 """The pool of worker processes, and keeping Ctrl-C from passing for a fault."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -14,6 +16,7 @@ from typing import Any, Self, TypeVar
 T = TypeVar("T")
 
 _MOST_AT_ONCE = 4
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
@@ -49,6 +52,13 @@ def interruptible() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
+def collect_garbage_seldom() -> None:
+    """For benchbook's own processes, whose imports and parsing make many objects but few cycles."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Or leaving would search all the libraries' objects several times.
+    atexit.register(gc.freeze)
+
+
 def cores() -> int:
     """How many processes may work at once. Each holds its own libraries in memory."""
     import loky
@@ -79,7 +89,7 @@ class Pool:
 
         with _blind_to_working_folder(), _deaf_to_ctrl_c():
             self._executor = self._executor or loky.ProcessPoolExecutor(
-                self._workers, initializer=_follow_parent, initargs=(os.getpid(),)
+                self._workers, initializer=_start_worker, initargs=(os.getpid(),)
             )
             job: Future[T] = self._executor.submit(function, *arguments)
         return job
@@ -115,6 +125,11 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(parent: int) -> None:
+    collect_garbage_seldom()
+    _follow_parent(parent)
 
 
 def _follow_parent(parent: int) -> None:

@@ -1,5 +1,6 @@
 import gzip
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,3 +47,15 @@ def test_the_files_of_a_worker_that_dies_are_not_lost(db, root, fresh, request, 
     ingest(db, root)
     assert contents(db) == expected
     assert len(here) == 3
+
+
+@pytest.mark.parametrize(("seconds_a_file", "is_shared"), [(0.1, False), (1, True)])
+def test_a_worker_starts_only_if_the_rest_outlasts_its_start(
+    db, root, parsed_here, monkeypatch, seconds_a_file, is_shared
+):
+    write(root, {f"{n}.txt": vmstat(2) for n in range(16)})
+    clock = SimpleNamespace(monotonic=lambda: seconds_a_file * len(parsed_here))
+    monkeypatch.setattr(parallel, "time", clock)
+    monkeypatch.setattr(parallel, "WORKER_DELAY_S", 0.7)
+    parsed_files = ingest(db, root).parsed_files
+    assert (len(parsed_here) < parsed_files) == is_shared

@@ -10,7 +10,7 @@ from benchbook import __version__
 from benchbook.cli import check, export, init, pull, record, report, tables
 from benchbook.cli.console import tell
 from benchbook.errors import BenchbookError
-from benchbook.processes import interruptible
+from benchbook.processes import collect_garbage_seldom, interruptible
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -57,6 +57,7 @@ def _options(
 def main() -> None:
     # jsonschema, under nbformat, would spend over a second on a grammar that no notebook needs.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    collect_garbage_seldom()
     try:
         with interruptible():
             app(prog_name="benchbook")

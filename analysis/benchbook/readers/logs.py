@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from typing import Any, Protocol
 
@@ -111,9 +112,9 @@ class _Log:
         return chain([first], blocks)
 
     def _find_formats(self, block: Lines) -> None:
-        head = Head(b"", "".join(f"{shape[:_LONGEST_SIGN]}\n" for shape in block.distinct_shapes))
+        shapes = "".join(f"{shape[:_LONGEST_SIGN]}\n" for shape in block.distinct_shapes)
         self._present = [
-            each for each in self._formats if each in self._present or each.recognises(head)
+            each for each in self._formats if each in self._present or _shows(shapes, each)
         ]
 
     def _hold_back_end(self, host: str | None, lines: Lines) -> Lines:
@@ -181,6 +182,12 @@ class _Log:
             if log_format not in self._refused:
                 self._refused.add(log_format)
                 self.refusals.append(refusal)
+
+
+@lru_cache(maxsize=64)
+def _shows(shapes: str, log_format: LogFormat) -> bool:
+    """The blocks of a file, and the files of a study, have much the same shapes."""
+    return log_format.recognises(Head(b"", shapes))
 
 
 def _scanned(block: text_lines.Block) -> Lines:

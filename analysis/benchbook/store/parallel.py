@@ -25,7 +25,9 @@ from benchbook.store.parsing import Batch
 WORKER_DELAY_S = 0.7
 JOB_BYTES = 16 * 2**20
 _JOB_FILES = 100
-_SURELY_LONG_BYTES = 100 * 10**6
+# A file takes as long to open, recognise and close as this much text takes to parse.
+_FILE_COST_BYTES = 100_000
+_SURELY_LONG_BYTES = 80 * 10**6
 
 
 def parse(
@@ -34,8 +36,7 @@ def parse(
     """A worker leaves its batches in `folder`, so that only a few are in memory at a time."""
     # The largest go first, so that no parser is left alone with one at the end.
     waiting = deque(sorted(files, key=lambda file: -file.size))
-    is_long = sum(file.size for file in files) > _SURELY_LONG_BYTES
-    share_from = time.monotonic() + (0 if is_long else WORKER_DELAY_S)
+    work = _Work(files)
     workers = cores() - 1
     file_ids = itertools.count(first_id)
     jobs: dict[Future[tuple[Path, int]], list[DiskFile]] = {}
@@ -44,7 +45,7 @@ def parse(
 
     def hand_out() -> None:
         nonlocal is_sharing, workers
-        is_sharing |= time.monotonic() >= share_from and 2 * len(waiting) >= len(files)
+        is_sharing |= work.is_worth_sharing()
         # One job more than there are workers, so that none waits for this process.
         while is_sharing and workers and waiting and sum(not j.done() for j in jobs) <= workers:
             share = _take_job(waiting)
@@ -59,6 +60,7 @@ def parse(
             file = waiting.popleft()
             hand_out()
             yield file
+            work.count_done(file)
 
     def finished() -> Iterator[Batch]:
         for job in [job for job in jobs if job.done()]:
@@ -80,6 +82,24 @@ def parse(
             wait(jobs, return_when="FIRST_COMPLETED")
             yield from finished()
     yield from parsing.parse(returned, raw, file_ids)
+
+
+class _Work:
+    """Packed files hide their size, so the pace so far tells how long the rest will take."""
+
+    def __init__(self, files: Sequence[DiskFile]) -> None:
+        self._started = time.monotonic()
+        self._total = sum(file.size + _FILE_COST_BYTES for file in files)
+        self._done = 0
+
+    def count_done(self, file: DiskFile) -> None:
+        self._done += file.size + _FILE_COST_BYTES
+
+    def is_worth_sharing(self) -> bool:
+        elapsed_s = time.monotonic() - self._started
+        rest_s = elapsed_s * (self._total - self._done) / max(self._done, 1)
+        is_slow = elapsed_s >= WORKER_DELAY_S and rest_s >= 2 * WORKER_DELAY_S
+        return is_slow or self._total > _SURELY_LONG_BYTES
 
 
 def _take_job(waiting: deque[DiskFile]) -> list[DiskFile]:

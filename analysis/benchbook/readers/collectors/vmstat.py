@@ -87,7 +87,8 @@ class _Vmstat(SeriesReader):
             )
             if layout and stamps:
                 self.rows.add(lines, slice(start, end), layout, stamps)
-                self._sample_memory(lines.texts[start:end])
+                if len(self._memory) < _MEMORY_SAMPLES:
+                    self._sample_memory(lines.texts[start:end])
             else:
                 for at in range(start, end):
                     self._take_line(lines.numbers[at], lines.texts[at], shape)
@@ -144,9 +145,9 @@ class _Vmstat(SeriesReader):
             self.marks.append(Mark(line, Kind.FOREIGN))
 
     def _sample_memory(self, rows: list[str]) -> None:
+        assert self._header is not None
+        free = self._header.columns.index("free")
         for text in rows[: _MEMORY_SAMPLES - len(self._memory)]:
-            assert self._header is not None
-            free = self._header.columns.index("free")
             words = text.split()[free : free + 3]
             self._memory.append(
                 [float(word) for word in words if word.isascii() and word.isdigit()]
