@@ -237,3 +237,13 @@ def test_a_json_row_that_lacks_its_end_is_reported():
     result = read(Writer("json").rows(steady(3)).replace('"reconnects": 0.00', "", 1))
     assert result.column("t_s") == [2, 3]
     assert "an interval row is damaged" in result.source.losses[0]
+
+
+@pytest.mark.parametrize("gap", ",;")
+@pytest.mark.parametrize("cell", ["", "NaN", "#DIV/0!"])
+def test_a_csv_row_with_a_cell_that_is_no_number_is_reported(gap, cell):
+    rows = [row.split(",") for row in Writer("csv").rows(steady(4)).splitlines()]
+    rows[2][2] = cell
+    result = read(lines(*map(gap.join, rows)))
+    assert result.column("t_s") == [1, 2, 4]
+    assert "an interval row is damaged" in result.source.losses[0]

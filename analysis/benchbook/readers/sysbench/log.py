@@ -24,7 +24,8 @@ LONGEST_MESSAGE = 500
 HEADING_LINES = 12
 LONGEST_HEADING_LINE = 160
 _STARTED = "Threads started!"
-_ROW_LIKE = re.compile(rf'{ROW_START}|^[0-9]+,[0-9]+,[0-9]+\.[0-9]+,|^"tps":')
+_TEN_CELLS = "^[0-9]+(?:,[0-9]+(?:,[^,]*){8}|;[0-9]+(?:;[^;]*){8})$"
+_ROW_LIKE = re.compile(rf'{ROW_START}|^[0-9]+,[0-9]+,[0-9]+\.[0-9]+,|{_TEN_CELLS}|^"tps":')
 # As in a JSON list of lines, which Ansible prints.
 _QUOTED = re.compile(r'" ?([^"]*?) ?",?')
 # What a blog or an issue puts around a line.
