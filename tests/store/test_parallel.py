@@ -1,5 +1,7 @@
 import gzip
 import os
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -59,3 +61,12 @@ def test_a_worker_starts_only_if_the_rest_outlasts_its_start(
     monkeypatch.setattr(parallel, "WORKER_DELAY_S", 0.7)
     parsed_files = ingest(db, root).parsed_files
     assert (len(parsed_here) < parsed_files) == is_shared
+
+
+def test_a_worker_reads_the_examples_as_this_process_does(db, root, fresh, request):
+    shutil.copytree(Path(__file__).parents[2] / "data" / "raw", root, dirs_exist_ok=True)
+    expected = fresh()
+    here = request.getfixturevalue("parsed_here")
+    parsed_files = ingest(db, root).parsed_files
+    assert len(here) < parsed_files
+    assert contents(db) == expected

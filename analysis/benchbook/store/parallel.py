@@ -3,6 +3,7 @@
 import io
 import itertools
 import pickle
+import sys
 import time
 import uuid
 from collections import deque
@@ -124,12 +125,23 @@ def _without_password(raw: RawFiles) -> RawFiles:
     return replace(raw, options=replace(raw.options, password=_refuse_password))
 
 
+class _NoPandas:
+    """No reader needs it, but Arrow imports it if it can, which is a third of a worker's start."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("a worker parses without pandas", name=name)
+
+
 def _parse_to_file(files: list[DiskFile], raw: RawFiles, folder: Path) -> tuple[Path, int]:
     """Gives the file of batches, and how many ids they use, counting from 0."""
+    if _NoPandas not in sys.meta_path:
+        sys.meta_path.insert(0, _NoPandas)
     path, file_ids = folder / uuid.uuid4().hex, itertools.count()
     with pa.output_stream(path, compression="lz4") as output:
         for batch in parsing.parse(files, raw, file_ids):
-            output.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
+            pickle.dump(batch, output, pickle.HIGHEST_PROTOCOL)
     return path, next(file_ids)
 
 
