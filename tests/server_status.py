@@ -60,6 +60,27 @@ def vertical(values):
     )
 
 
+def by_rows(found, row):
+    """`row` is a format for a time, a name and a value."""
+    return "".join(
+        row.format(f"{NOON + timedelta(seconds=t):%Y-%m-%d %H:%M:%S}", name, value) + "\n"
+        for t, values in enumerate(found)
+        for name, value in values.items()
+    )
+
+
+def psql(*rows):
+    lines = [" " + " | ".join(map(str, each)) + "\n" for each in (rows[0], *map(dict.values, rows))]
+    return "".join([lines[0], "------+------\n", *lines[1:], f"({len(rows)} rows)\n\n"])
+
+
+def psql_expanded(*rows):
+    return "".join(
+        f"-[ RECORD {n} ]---+---\n" + "".join(f"{name:20} | {v}\n" for name, v in row.items())
+        for n, row in enumerate(rows, 1)
+    )
+
+
 def loop(found, form=tabbed, stamp=None, times=None):
     """`stamp` is a format for the line before each snapshot."""
     times = range(len(found)) if times is None else times

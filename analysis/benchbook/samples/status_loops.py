@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection
@@ -31,6 +32,7 @@ _OTHER_WORK = (
     *("wsrep_last_committed", "rocksdb_rows_read", "innodb_rows_read"),
     *("innodb_buffer_pool_read_requests", "buffer_pool_read_requests"),
     *("innodb_os_log_written", "os_log_bytes_written", "rocksdb_wal_bytes"),
+    *("xact_commit", "wal_records", "buffers_alloc"),
 )
 # The loop's own statements, and an idle engine's housekeeping, stay under this in a snapshot.
 _IDLE_WORK = 5
@@ -61,9 +63,11 @@ class StatusAttacher(Attacher):
         usual_s: float | None,
     ) -> Timing | str:
         timing = super()._timing(run, capture, evidence, known_s, usual_s)
-        if isinstance(timing, str) or capture.stamped:
+        if isinstance(timing, str) or timing.placed_by == "wall clock":
             return timing
         work, column = self._work(capture)
+        if capture.stamped:
+            return _by_edges(timing, self._evenly(capture, work), evidence.duration_s)
         query = f"""SELECT coalesce(sum({column or "NULL"} * length_s) / sum(length_s), 'NaN')
                     FROM run_intervals WHERE run_id = {run.run_id:d}"""
         rate = self.con.execute(query).fetchall()[0][0]
@@ -101,16 +105,45 @@ def _bridged(steps: Floats) -> Floats:
     return np.interp(np.arange(len(steps)), known, steps[known])
 
 
+class _Busy(NamedTuple):
+    """When the load began and ended, in steps. That may be within a step."""
+
+    start: float
+    end: float
+    work: float
+    saw_only_the_end: bool
+
+    def lead_s(self, interval_s: float, duration_s: float) -> float:
+        by_start, by_end = self.start * interval_s, self.end * interval_s - duration_s
+        # Each edge is known to a part of a step, so a stretch that is too long is centred.
+        if 0 < by_end - by_start <= 2 * interval_s:
+            return (by_start + by_end) / 2
+        return by_end if self.saw_only_the_end else by_start
+
+
+def _busy(work: Floats) -> _Busy | None:
+    steps = np.flatnonzero(work > 0.05 * work.mean())
+    if len(steps) < 3:
+        return None
+    first, last = int(steps[0]), int(steps[-1])
+    start, end = first + 1 - _filled(work[first:]), last + _filled(work[last::-1])
+    return _Busy(start, end, work[first : last + 1].sum(), first == 0 and last < len(work) - 1)
+
+
+def _by_edges(timing: Timing, work: Floats, duration_s: float) -> Timing:
+    """An idle server does nothing, so a stretch of work as long as the run is the run."""
+    busy, interval_s = _busy(work), timing.interval_s
+    if not busy or abs(busy.end - busy.start - duration_s / interval_s) > 2:
+        return timing
+    return Timing(interval_s, busy.lead_s(interval_s, duration_s), "activity")
+
+
 def _paced(timing: Timing, work: Floats, rate: float, duration_s: float) -> Timing:
     """A loop takes longer than it sleeps. Without a clock, its work has to tell by how much."""
-    busy = np.flatnonzero(work > 0.05 * work.mean())
-    if len(busy) < 3:
+    if not (busy := _busy(work)):
         return timing
-    first, last = int(busy[0]), int(busy[-1])
-    # The run may begin and end within a step.
-    start, end = first + 1 - _filled(work[first:]), last + _filled(work[last::-1])
-    spanning_s = duration_s / (end - start)
-    by_work_s = work[first : last + 1].sum() / (end - start) / rate
+    spanning_s = duration_s / (busy.end - busy.start)
+    by_work_s = busy.work / (busy.end - busy.start) / rate
     interval_s, doubt = timing.interval_s, ""
     if spanning_s < (1 - _CLOSE) * interval_s:
         return timing
@@ -125,9 +158,7 @@ def _paced(timing: Timing, work: Floats, rate: float, duration_s: float) -> Timi
         interval_s = spanning_s
     else:
         return timing
-    saw_only_the_end = first == 0 and last < len(work) - 1
-    lead_s = end * interval_s - duration_s if saw_only_the_end else start * interval_s
-    return Timing(interval_s, lead_s, "activity", doubt=doubt)
+    return Timing(interval_s, busy.lead_s(interval_s, duration_s), "activity", doubt=doubt)
 
 
 def _filled(work: Floats) -> float:

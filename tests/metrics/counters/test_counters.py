@@ -11,8 +11,11 @@ from server_status import (
     PER_TXN,
     as_csv,
     boxed,
+    by_rows,
     differences,
     loop,
+    psql,
+    psql_expanded,
     snapshots,
     tabbed,
     vertical,
@@ -74,6 +77,12 @@ LOOPS = {
     "dated": loop(BARE, stamp=DATE),
     "stalk": loop(BARE, stamp="TS %s.001 %Y-%m-%d %H:%M:%S"),
     "decorated": loop(BARE, stamp="=== %Y-%m-%d %H:%M:%S ==="),
+    "headed": loop(BARE, stamp="Status at %Y-%m-%d %H:%M:%S"),
+    "assigned": loop(BARE, lambda values: "".join(f"{n}={v}\n" for n, v in values.items()), DATE),
+    "csv-by-rows": "ts,name,value\n" + by_rows(BARE, "{},{},{}"),
+    "csv-quoted": by_rows(BARE, '"{}","{}","{}"'),
+    "boxed-with-times": by_rows(BARE, "| {} | {:40} | {} |"),
+    "outlasting": loop(snapshots(TPS, range(64)), stamp=DATE),
     "two-statements": loop(BARE, lambda values: "".join(map(tabbed, halves(values))), DATE),
     "prefixed": "".join(f"db1: {line}\n" for line in loop(EACH_SECOND).splitlines()),
     "windows": loop(EACH_SECOND).replace("\n", "\r\n"),
@@ -110,7 +119,57 @@ UNUSED = {
     "of-a-moment": {"status": loop(snapshots(TPS, [10, 15]))},
     "two-servers": {"a": loop(snapshots([30] * 60)), "b": loop(snapshots([3] * 60))},
 }
+POSTGRES = snapshots(
+    TPS,
+    per_txn={
+        "xact_commit": 0.5,
+        "blks_read": 1,
+        "blks_hit": 9,
+        "buffers_clean": 3,
+        "wal_bytes": 512,
+    },
+    gauges={},
+    uptime=False,
+)
+
+
+def views(form):
+    """Two databases have half of the work each."""
+
+    def printed(values):
+        own = {name: values[name] for name in ("xact_commit", "blks_read", "blks_hit")}
+        return (
+            form({"datname": "a"} | own, {"datname": "b"} | own)
+            + form({"buffers_clean": values["buffers_clean"], "buffers_checkpoint": 0})
+            + form({"wal_records": 7, "wal_bytes": values["wal_bytes"]})
+        )
+
+    return printed
+
+
+def with_subsystems(values):
+    return "".join(f"{name}\tdml\t{value}\n" for name, value in values.items())
+
+
 OTHERS = {
+    "psql": {"r1": RUN, "stat": loop(POSTGRES, views(psql), "   %a %b %d %H:%M:%S %Y (every 1s)")},
+    "psql-x": {"r1": RUN, "stat": loop(POSTGRES, views(psql_expanded), DATE)},
+    "subsystems": {
+        "r1": RUN,
+        "innodb": loop(
+            snapshots(TPS, None, per_txn={"dml_reads": 400}, gauges={}, uptime=False),
+            with_subsystems,
+        ),
+    },
+    "rotating": {
+        "r1": RUN,
+        "status": loop(
+            [
+                each | {"Binlog_snapshot_position": 2048 * each["Com_commit"] % 2**22}
+                for each in BARE
+            ]
+        ),
+    },
     "undeclared": {
         "r1": RUN,
         "status": loop(snapshots(TPS, per_txn=PER_TXN | {"Plugin_calls": 3}, gauges=BEHAVING)),
@@ -191,6 +250,33 @@ def test_derived_figures_have_one_name_for_all_servers(study):
     assert metrics.level_max["checkpoint_age_bytes"] == 900
     assert metrics.per_s["server_cpu_us"] == pytest.approx(2e6)
     assert "buffer_page_read_0" not in metrics.index
+
+
+@pytest.mark.parametrize("case", ["psql", "psql-x"])
+def test_postgresql_is_summed_over_its_databases(study, case):
+    rows = study.counters(case=case).set_index("counter")
+    assert rows.per_txn["xact_commit"] == pytest.approx(1, rel=0.002)
+    assert rows.level["buffer_pool_hit_pct"] == pytest.approx(90, rel=0.002)
+    written = study.writes(case=case).set_index("component").kib_per_txn
+    assert written.to_dict() == pytest.approx({"pages": 24, "wal": 0.5}, rel=0.002)
+
+
+def test_metrics_need_no_header(study):
+    assert only(study.counters(case="subsystems")).per_txn == pytest.approx(400, rel=0.002)
+
+
+def test_a_position_gives_the_binary_log_across_its_files(study):
+    row = only(study.writes(case="rotating", component="binlog"))
+    assert row.kib_per_txn == pytest.approx(2, rel=0.002)
+
+
+def test_a_sessions_zeros_are_not_the_servers(tmp_path):
+    found = [each | {"Questions": 2, "Com_commit": 0} for each in EACH_SECOND]
+    study = make_study(tmp_path, {"r1": RUN, "status": loop(found)})
+    counted = set(study.counters().counter)
+    assert "Innodb_rows_read" in counted
+    assert not counted & {"Questions", "Com_commit"}
+    assert "GLOBAL" in only(study.findings(code="counters-disagree")).message
 
 
 def test_snapshots_that_say_nothing_of_the_run_give_no_figure(study):

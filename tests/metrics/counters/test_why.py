@@ -87,6 +87,8 @@ def test_the_stack_ends_at_what_the_disks_wrote(engines):
         x + base
         for x, base in zip(layers["unexplained"].x, layers["unexplained"].base, strict=True)
     ] == pytest.approx([80, 6], abs=0.01)
+    shares = {layer.name: layer.x for layer in chart.panels[1].layers}
+    assert shares["compaction"][1] == pytest.approx(100 * 4 / 6, abs=0.1)
     assert len({layer.look.colour for layer in chart.legend.values()}) == len(chart.legend) == 7
 
 
@@ -123,19 +125,36 @@ def test_changes_are_ranked_and_folded_and_noise_and_clocks_are_left_out(builds)
     assert list(changed.index) == [
         "cpu_us_per_txn",
         "table_cache_misses",
+        "read_kib_per_txn",
         "Plugin_spins",
     ]
-    assert list(changed.ratio) == pytest.approx([0.8, 0.25, 0.4], rel=0.005)
-    assert list(changed.counter_names[1:]) == [
+    assert list(changed.ratio) == pytest.approx([0.8, 0.25, 0.8, 0.4], rel=0.005)
+    assert list(changed.counter_names.dropna()) == [
         "Table_open_cache_misses, Opened_tables",
         "Plugin_spins, Plugin_spin_rounds",
     ]
     assert set(rows.direction[["page_reads", "write_kib_per_txn", "doublewrite"]]) == {"same"}
 
 
+def test_an_idle_engines_zeros_and_the_monitors_connections_are_no_change(tmp_path):
+    files = {}
+    for engine, level, own in (("innodb", 100, 0), ("rocksdb", 200, 400)):
+        per_txn = {"Rows_read": 400, "Rocksdb_rows_read": own, "Connections": 1 / level}
+        files |= run(f"{engine}/r", level, 0, per_txn, {})
+    rules = {
+        "runs": [{"match": "{engine}/r.log"}],
+        "compare": {"by": "engine", "baseline": "innodb"},
+    }
+    rows = make_study(tmp_path, files, warmup=0, **rules).explanations()
+    assert dict(zip(rows.metric, rows.direction, strict=True)) == {
+        "rows_read": "same",
+        "new_connections": "same",
+    }
+
+
 def test_the_summary_says_why(builds):
     [why] = [item for item in summary.answers(StudySubset(builds._analysis)) if item.lead == "Why."]
     assert why.text.startswith("new is 25% faster than old. Per transaction it has 20% less CPU")
     assert "75% fewer table cache misses (2 against 8)" in why.text
-    assert "no change in page reads" in why.text
+    assert "with the same page reads" in why.text
     assert why.text.endswith("not proof.")

@@ -16,10 +16,15 @@ from benchbook.metrics.counters.writes import COMPONENTS, UNEXPLAINED
 _MOST_ROWS = 10
 _MOST_PAIRS = 48
 _WIDEST_PCT = 200
+_SHORTEST_LEGIBLE = 0.2
 
 
 def writes(subset: StudySubset) -> list[Chart]:
     long = subset.table("writes")
+    # A test that only reads has nothing to split.
+    long = long[long.kib_per_txn.clip(lower=0).groupby(level=0).transform("sum") > 0]
+    if long.empty:
+        return []
     table = long.pivot(columns="component", values="kib_per_txn").reindex(columns=COMPONENTS)
     totals = table.sum(axis="columns").where(table[UNEXPLAINED].notna())
     is_over = table[UNEXPLAINED] < 0
@@ -27,15 +32,23 @@ def writes(subset: StudySubset) -> list[Chart]:
     # An idle engine's few bytes would only fill the legend.
     table = table.loc[:, (table.div(table.sum(axis="columns"), axis="index") >= 0.002).any()]
     names = {name: name for name in COMPONENTS if name in table}
-    points = Points(subset, table, [Measure(name, name) for name in names])
     ends = table.sum(axis="columns")
+    measures = [Measure(name, name) for name in names]
+    points = Points(subset, table, measures)
+    shares = Points(subset, 100 * table.div(ends, axis="index"), measures)
     x = Axis(title=f"KiB written per {subset.words.txn}", limits=(0, 1.12 * ends.max()))
-    colours = dict(zip(COMPONENTS, palette.WRITTEN, strict=True))
+    colours = [palette.WRITTEN[COMPONENTS.index(name)] for name in names]
 
     def panel(shown: rows.Rows) -> list[Panel]:
-        layers = rows.stack(shown, points, names, [colours[name] for name in names])
         written = rows.totals(shown, numbers(ends[shown.ids]))
-        return [Panel(x=x, y=shown.axis, layers=[*layers, written])]
+        layers = rows.stack(shown, points, names, colours)
+        panels = [Panel(x=x, y=shown.axis, layers=[*layers, written])]
+        # The parts of a short bar cannot be seen beside a long one.
+        if ends[shown.ids].min() < _SHORTEST_LEGIBLE * ends.max():
+            layers = rows.stack(shown, shares, names, colours)
+            share = Axis(title="Share of the bar (%)", limits=(0, 100))
+            panels.append(Panel(x=share, y=shown.axis, layers=layers))
+        return panels
 
     return rows.by_row(
         subset,

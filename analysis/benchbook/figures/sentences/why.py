@@ -1,6 +1,7 @@
 """What went with a change in speed, and where the writes go."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,17 +9,24 @@ import pandas as pd
 from benchbook.figures.blocks import Item
 from benchbook.figures.phrases import counted, joined, number, sentences, span
 from benchbook.figures.subset import StudySubset
-from benchbook.metrics.counters.explanations import LESS, MORE, SAME
+from benchbook.metrics.counters.explanations import LESS, SAME
 from benchbook.metrics.counters.recordings import SERVER_CPU
 from benchbook.metrics.counters.topics import OF_WRITES
-from benchbook.metrics.counters.writes import UNEXPLAINED
+from benchbook.metrics.counters.writes import COMPONENTS, UNEXPLAINED
 
 EVIDENCE = "This is evidence of a cause, not proof."
 _MOST_CHANGES = 3
 _LEAST_WEIGHT = 0.05
 _MOST_GROUPS = 4
 _LEAST_SHARE_PCT = 1
+_LARGE_REST_PCT = 10
 _CACHE_MISSES = ("page_reads", "block_cache_misses")
+_AS_AN_AMOUNT = {
+    "disk writes": "written to disk",
+    "disk reads": "read from disk",
+    "data page writes": "written as data pages",
+    "write stalls": "time in write stalls",
+}
 # A reader would suspect these, so it is news if they did not change.
 _MAIN = (*_CACHE_MISSES, "read_kib_per_txn", "write_kib_per_txn", "cpu_us_per_txn", SERVER_CPU)
 
@@ -110,13 +118,13 @@ def _explained(subset: StudySubset, pair: Pair, subject: str = "It", than: str =
         )
     ]
     each = f"Per {subset.words.txn}"
-    return sentences(
-        _speed(pair, subject, than),
-        f"{each} it has {joined(changes)}."
-        if changes
-        else f"{each}, no known kind of work changed beyond noise.",
-        same and f"There is no change in {joined(same)}.",
-    )
+    if not changes:
+        work = f"{each}, no known kind of work changed beyond noise."
+        return sentences(
+            _speed(pair, subject, than), work, same and f"It has the same {joined(same)}."
+        )
+    rest = f", with the same {joined(same)}" if same else ""
+    return sentences(_speed(pair, subject, than), f"{each} it has {joined(changes)}{rest}.")
 
 
 def _speed(pair: Pair, subject: str, than: str) -> str:
@@ -147,23 +155,14 @@ def _change(row: Any, rows: pd.DataFrame) -> str:
         parts = rows[rows.metric.isin(OF_WRITES) & (rows.direction == row.direction)]
         parts = parts[parts.weight > row.weight / 2]
         aside += f", mostly {parts.work.iloc[0]}" if len(parts) == 1 else ""
-    is_counted = row.work.endswith("s") and row.metric_unit != "µs"
     if row.value == 0:
         return f"no {row.work} ({aside})"
     if pd.isna(row.ratio):
         return f"{row.work} ({aside})"
     if row.ratio >= 2:
         return f"{number(row.ratio)} times the {row.work} ({aside})"
-    how = (
-        MORE
-        if row.direction == MORE
-        else "fewer"
-        if is_counted and pd.isna(row.metric_unit)
-        else LESS
-    )
-    work = {"disk writes": "written to disk", "disk reads": "read from disk"}.get(
-        row.work, row.work
-    )
+    how = "fewer" if row.direction == LESS and pd.isna(row.metric_unit) else row.direction
+    work = _AS_AN_AMOUNT.get(row.work, row.work)
     return f"{_whole_percent(abs(row.change_pct))} {how} {work} ({aside})"
 
 
@@ -214,12 +213,24 @@ def _shares(rows: pd.DataFrame) -> str:
     if not told:
         return ""
     rest = shares.get_group(UNEXPLAINED)
-    lacks_binlog = rest.max() >= 10 and "binlog" not in shares.groups
     return sentences(
         f"Of what the disks wrote: {joined(told, 8)}.",
         rest.max() > 0 and f"That leaves {span(rest.clip(lower=0))}% unexplained.",
-        lacks_binlog and "These counters do not include the binary log.",
+        rest.max() >= _LARGE_REST_PCT and f"It may hold {joined(_uncounted(rows))}.",
+        rest.min() < -_LARGE_REST_PCT and "The server counts more than the disks wrote.",
     )
+
+
+def _uncounted(rows: pd.DataFrame) -> Iterator[str]:
+    kib = rows.pivot(columns="component", values="kib_per_txn").reindex(columns=COMPONENTS)
+    is_mysql = kib[["redo", "doublewrite", "compaction"]].notna().any(axis=None)
+    if (kib.pages.gt(0) & kib.doublewrite.isna()).any() and is_mysql:
+        yield "doublewrite"
+    elif (kib.doublewrite / kib.pages).between(0.01, 0.7).any():
+        yield "the doublewrite of pages that are flushed one by one"
+    if is_mysql and kib.binlog.isna().any():
+        yield "a binary log"
+    yield "what the file system adds, such as a whole block for each sync"
 
 
 def _counted(subset: StudySubset, rows: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """What a transaction does more or less of, on each side of a comparison."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,12 @@ MORE, LESS, SAME, UNCLEAR = "more", "less", "same", "inconclusive"
 # A change that weighs less cannot show in any transaction's time.
 _LEAST_WEIGHT_US = 0.5
 _RAREST_PER_TXN = 0.01
-# Two counters say the same if they agree on both sides, in events, pages, KiB or bytes.
-_UNITS = np.array([1, 16, 1024, 16384, 1 / 16, 1 / 1024, 1 / 16384])
-_ALIKE = 0.01
+# Events that take under a thousandth of one thread are housekeeping, or the monitor's own.
+_HOUSEKEEPING_US_S = 1000
+# Among hundreds of counters, some would agree by chance if this were wider.
+_ALIKE = 0.003
+_SAME_PACE = 0.02
+_SIDES = ("value", "baseline_value")
 _FIELDS = ("value", "repeats", "error", "log_error", "freedom")
 
 
@@ -51,10 +55,14 @@ def explanations(
         if {pair.config_id, pair.baseline_id} <= sides.keys() and str(own.tps_unit) == str(
             base.tps_unit
         ):
-            changes = _changes(sides[pair.config_id], sides[pair.baseline_id])
+            both = sides[pair.config_id], sides[pair.baseline_id]
+            changes = _changes(*both)
+            moved = {
+                k: printed[k] for side in both for k in side.index[side.value > 0] if k in printed
+            }
             found = _of_topics(changes, own, base)
             found += _of_other_counters(changes, found, own.tps / base.tps if base.tps else np.nan)
-            rows += [pair._asdict() | each for each in _named(found, printed)]
+            rows += [pair._asdict() | each for each in _named(found, moved)]
     table = pd.DataFrame(rows, columns=None if rows else ["config_id", "Index"])
     table = table.rename(columns={"Index": "pair"}).set_index("config_id")
     return table.join(frame[["threads", "rate", "repeats", "tps"]])
@@ -126,31 +134,27 @@ def _changes(own: pd.DataFrame, base: pd.DataFrame) -> dict[str, dict[str, Any]]
 def _of_topics(changes: dict[str, dict[str, Any]], own: Any, base: Any) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
     for name, topic in TOPICS.items():
-        shared = [
-            each for each in (topic.counters if name in OF_SERVERS else [name]) if each in changes
-        ]
-        moved = [
-            each for each in shared if changes[each]["value"] or changes[each]["baseline_value"]
-        ]
-        if not (moved or (shared and name not in OF_WRITES)):
+        lead = _best_of(topic.counters if name in OF_SERVERS else [name], changes)
+        if lead is None or (name == SERVER_CPU and "cpu_us_per_txn" in changes):
             continue
-        if name == SERVER_CPU and "cpu_us_per_txn" in changes:
-            continue
-        lead = (moved or shared)[0]
         row = changes[lead]
-        weight_us = abs(row["value"] - row["baseline_value"]) * topic.cost_us
-        if name in OF_DISKS:
-            weight_us *= _requests_waited_for(name, own, base)
-        keys = [key for key in (*lead.split("+"), *topics.keys_of(topic)) if key in changes]
+        value, baseline = (row[side] for side in _SIDES)
+        cost_us = _cost_us(name, value + baseline, own, base)
+        weight_us = abs(value - baseline) * cost_us
+        if (name in OF_WRITES and not value + baseline) or (
+            name in OF_DISKS and weight_us < _LEAST_WEIGHT_US
+        ):
+            continue
+        busiest_us_s = max(value * own.tps, baseline * base.tps) * cost_us
+        is_slight = weight_us < _LEAST_WEIGHT_US or (
+            not topic.unit and busiest_us_s < _HOUSEKEEPING_US_S
+        )
         rows.append(
             row
             | {"metric": name, "work": topic.words, "metric_unit": topic.unit or None}
-            | {"weight_us": weight_us, "keys": [k for k in keys if k not in TOPICS]}
-            | ({"direction": SAME} if weight_us < _LEAST_WEIGHT_US and name not in OF_DISKS else {})
+            | {"weight_us": weight_us, "keys": [*lead.split("+"), *topics.keys_of(topic)]}
+            | ({"direction": SAME} if is_slight else {})
         )
-    rows = [
-        row for row in rows if row["metric"] not in OF_DISKS or row["weight_us"] >= _LEAST_WEIGHT_US
-    ]
     heaviest = max(
         (row["weight_us"] for row in rows if row["direction"] in (MORE, LESS)), default=0
     )
@@ -159,11 +163,30 @@ def _of_topics(changes: dict[str, dict[str, Any]], own: Any, base: Any) -> list[
     return sorted(rows, key=lambda row: -row["weight_us"])
 
 
-def _requests_waited_for(name: str, own: Any, base: Any) -> float:
-    """A transaction waits for each of its reads, but only for the write that commits it."""
-    if "read" in name:
-        return float(np.nan_to_num(min(own.reads_per_txn, base.reads_per_txn)))
-    return float(np.nan_to_num(min(own.writes_per_txn, base.writes_per_txn, 1)))
+def _moved(row: dict[str, Any]) -> int:
+    """On how many sides."""
+    return sum(row[side] > 0 for side in _SIDES)
+
+
+def _best_of(spellings: Sequence[str], changes: dict[str, dict[str, Any]]) -> str | None:
+    """An engine's counter stays at 0 while another engine works, so it must move on both sides
+    if any can."""
+    shared = [each for each in spellings if each in changes]
+    return max(shared, key=lambda each: _moved(changes[each]), default=None)
+
+
+def _cost_us(name: str, amount: float, own: Any, base: Any) -> float:
+    """The time that one unit stands for. `amount` is that of both sides together."""
+    cost_us = TOPICS[name].cost_us
+    if name == "disk_read_await_ms":
+        return cost_us * float(np.nan_to_num(min(own.reads_per_txn, base.reads_per_txn)))
+    if name == "disk_write_await_ms":
+        # A transaction waits for each of its reads, but only for the write that commits it.
+        return cost_us * float(np.nan_to_num(min(own.writes_per_txn, base.writes_per_txn, 1)))
+    if name in topics.READS and amount > 0:
+        waits_ms = [side.reads_per_txn * side.disk_read_await_ms for side in (own, base)]
+        return float(np.clip(1000 * np.nansum(waits_ms) / amount, cost_us, 100 * cost_us))
+    return cost_us
 
 
 def _of_other_counters(
@@ -181,7 +204,7 @@ def _of_other_counters(
     for (key, row), sure in zip(others.items(), is_sure, strict=True):
         twin = next((each for each in (*known, *rows) if _say_the_same(each, row)), None)
         # What ticks with the clock is merely spread over more transactions.
-        follows_clock = abs(row["ratio"] * speed - 1) <= 2 * _ALIKE
+        follows_clock = abs(row["ratio"] * speed - 1) <= _SAME_PACE
         if twin and twin["direction"] in (MORE, LESS):
             twin["keys"].append(key)
         elif sure and row["direction"] in (MORE, LESS) and not follows_clock:
@@ -195,16 +218,14 @@ def _of_other_counters(
 
 
 def _say_the_same(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    scaled = np.outer(_UNITS, [one["value"], one["baseline_value"]])
-    alike = np.isclose(scaled, [other["value"], other["baseline_value"]], _ALIKE, 0)
-    return bool(alike.all(axis=1).any())
+    return all(math.isclose(one[side], other[side], rel_tol=_ALIKE) for side in _SIDES)
 
 
 def _named(rows: list[dict[str, Any]], printed: dict[Any, str]) -> Iterator[dict[str, Any]]:
-    """What changed comes first, and what did not comes last."""
+    """What changed comes first, and what did not comes last. Only `printed` counters are named."""
     order = {MORE: 0, LESS: 0, UNCLEAR: 1, SAME: 2}
     for place, row in enumerate(sorted(rows, key=lambda row: order[row["direction"]]), 1):
-        names = [printed[key] for key in dict.fromkeys(row["keys"])]
+        names = [printed[key] for key in dict.fromkeys(row["keys"]) if key in printed]
         yield (
             {"metric": next(iter(names), None)}
             | row

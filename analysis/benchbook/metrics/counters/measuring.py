@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection
 from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.counters.recordings import DERIVED_GAUGES, SERVER_CPU, summed_up
+from benchbook.metrics.counters.recordings import DERIVED_GAUGES, DERIVED_TOTALS, summed_up
 from benchbook.metrics.presentation import figure, over
 from benchbook.readers.counters import names
 from benchbook.runs.intervals import throughput_of
@@ -28,7 +28,7 @@ from benchbook.samples.windows import define_placements
 _OF_TOTALS = ["per_s", "tps", "error", "freedom"]
 _OF_GAUGES = ["level", "level_max", "growth_s"]
 _COLUMNS = [*_OF_TOTALS, *_OF_GAUGES, "covered_s", "rises", "falls", "counter", "is_whole_run"]
-_DERIVED_KINDS = {SERVER_CPU: "total"} | dict.fromkeys(DERIVED_GAUGES, "gauge")
+_DERIVED_KINDS = dict.fromkeys(DERIVED_TOTALS, "total") | dict.fromkeys(DERIVED_GAUGES, "gauge")
 # A total that falls more often than this is reset by whatever reads it, or is no total.
 _MOST_FALLS = 0.25
 _SAME_LOAD = 0.25
@@ -241,8 +241,10 @@ def _added_up(servers: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _doubts(servers: list[pd.DataFrame], run: Any) -> Iterator[Finding]:
-    load = float(np.nansum([_load(each, run) for each in servers])) or math.nan
-    if len(servers) == 1 and abs(load - 1) > _SAME_LOAD:
+    if any(each.is_session.any() for each in servers):
+        message = "It is a session's status, so only the engines' counters are used. Add GLOBAL."
+        yield Finding(Code.COUNTERS_DISAGREE, run.caption, message, (run.Index,))
+    if len(servers) == 1 and abs((load := _load(servers[0], run)) - 1) > _SAME_LOAD:
         message = (
             f"The server counted {figure(load)} times the statements or commits that sysbench did."
         )

@@ -15,6 +15,9 @@ from benchbook.stats import Floats
 from benchbook.stats.intervals import BATCHES, batch_spread
 
 SERVER_CPU = "server_cpu_us"
+BINLOG_GROWTH = "binlog_growth_bytes"
+DERIVED_TOTALS = (SERVER_CPU, BINLOG_GROWTH)
+_NEVER_PER_SESSION = ("innodb_", "rocksdb_", "wsrep_", "threads_", "uptime")
 _CELLS_AT_ONCE = 2**20
 # Around a run, the snapshots may hold this much more work than the run's own.
 _MOST_OTHER_WORK = 0.1
@@ -43,6 +46,8 @@ def summed_up(recording: Recording, run: Any, load: Throughput | None) -> pd.Dat
         if not names.may_be_switched_off(name) or np.nan_to_num(values).any()
     }
     columns = {key: recording.columns[name] for key, name in printed.items()}
+    if is_session := _is_of_a_session(columns):
+        columns = {k: each for k, each in columns.items() if k.startswith(_NEVER_PER_SESSION)}
     restarts = _restarts(columns, len(next(iter(recording.columns.values()), ())))
     if recording.t_s is not None:
         steps = _steps_in_window(recording.t_s, run, load)
@@ -60,7 +65,13 @@ def summed_up(recording: Recording, run: Any, load: Throughput | None) -> pd.Dat
     if recording.t_s is None:
         # What a gauge reads before and after a run is not what it read during it.
         table.loc[~table.index.str.endswith("page_size"), ["level", "level_max"]] = math.nan
-    return table.assign(is_whole_run=recording.t_s is None)
+    return table.assign(is_whole_run=recording.t_s is None, is_session=is_session)
+
+
+def _is_of_a_session(columns: Mapping[str, Floats]) -> bool:
+    """SHOW STATUS without GLOBAL counts only the few statements of the client that asks."""
+    questions = columns.get("questions", np.empty(0))
+    return len(questions) > 1 and bool((questions <= 5).all())
 
 
 def _steps_in_window(t_s: Floats, run: Any, load: Throughput | None) -> Steps:
@@ -179,6 +190,10 @@ def _derived(
                     values = formula(*(columns[each] for each in needed))
                 yield name, np.where(np.isfinite(values), values, np.nan)
                 break
+    # Percona Server counts no bytes. The position falls with each new file, as in a restart.
+    position = columns.get("binlog_snapshot_position", np.empty(0))
+    if is_timed and "binlog_bytes_written" not in columns and (np.diff(position) > 0).any():
+        yield BINLOG_GROWTH, position
     if is_timed and "cpu_utime_abs" in columns:
         # MySQL gives the last moment's use, in percent of one CPU.
         percent = np.nansum(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.counters.measuring import Counters
-from benchbook.metrics.counters.recordings import DERIVED_GAUGES, SERVER_CPU
+from benchbook.metrics.counters.recordings import DERIVED_GAUGES, DERIVED_TOTALS
 from benchbook.metrics.presentation import over
 
 
@@ -18,13 +18,17 @@ class _Cache(NamedTuple):
 
 _HIT_RATES = {
     "buffer_pool_hit_pct": _Cache(
-        ("innodb_buffer_pool_reads", "buffer_pool_reads"),
-        requests=("innodb_buffer_pool_read_requests", "buffer_pool_read_requests"),
+        ("innodb_buffer_pool_reads", "buffer_pool_reads", "blks_read"),
+        requests=(
+            "innodb_buffer_pool_read_requests",
+            "buffer_pool_read_requests",
+            "blks_hit+blks_read",
+        ),
     ),
     "block_cache_hit_pct": _Cache(("rocksdb_block_cache_miss",), ("rocksdb_block_cache_hit",)),
     "table_cache_miss_pct": _Cache(("table_open_cache_misses",), ("table_open_cache_hits",)),
 }
-DERIVED = (*_HIT_RATES, *DERIVED_GAUGES, SERVER_CPU)
+DERIVED = (*_HIT_RATES, *DERIVED_GAUGES, *DERIVED_TOTALS)
 
 
 def counters(measured: Counters, configurations: Configurations) -> pd.DataFrame:

@@ -29,6 +29,8 @@ OF_HOSTS = {
     "read_kib_per_txn": _topic("disk reads", "KiB", _KIB_US),
     "context_switches_per_txn": _topic("context switches", "", 2),
 }
+READS = ("read_kib_per_txn", "page_reads", "block_cache_misses")
+"""The disks' own wait says what these cost."""
 OF_DISKS = {
     "disk_read_await_ms": _topic("wait per disk read", "ms", 1000),
     "disk_write_await_ms": _topic("wait per disk write", "ms", 1000),
@@ -56,7 +58,7 @@ OF_SERVERS = {
         "page reads",
         "",
         _PAGE_READ_US,
-        "innodb_pages_read buffer_pages_read innodb_buffer_pool_reads buffer_pool_reads",
+        "innodb_pages_read+blks_read buffer_pages_read innodb_buffer_pool_reads buffer_pool_reads",
         "innodb_data_reads innodb_data_read os_data_reads buffer_data_reads",
     ),
     "block_cache_misses": _topic(
@@ -71,7 +73,8 @@ OF_SERVERS = {
         "syncs to disk",
         "",
         _SYNC_US,
-        "innodb_data_fsyncs+rocksdb_wal_synced os_data_fsyncs innodb_os_log_fsyncs os_log_fsyncs",
+        "innodb_data_fsyncs+rocksdb_wal_synced os_data_fsyncs innodb_os_log_fsyncs os_log_fsyncs "
+        "wal_sync",
         "rocksdb_wal_group_syncs",
     ),
     "binlog_groups": _topic("binary log group commits", "", _SYNC_US, "binlog_group_commits"),
@@ -79,13 +82,13 @@ OF_SERVERS = {
         "page lookups",
         "",
         0.5,
-        "innodb_buffer_pool_read_requests buffer_pool_read_requests",
+        "innodb_buffer_pool_read_requests buffer_pool_read_requests blks_hit+blks_read",
     ),
     "rows_read": _topic(
         "rows read",
         "",
         0.5,
-        "innodb_rows_read+rocksdb_rows_read rows_read dml_reads",
+        "innodb_rows_read+rocksdb_rows_read rows_read dml_reads tup_returned",
         "handler_read_next handler_read_rnd_next handler_read_key handler_read_prev",
     ),
     "rows_changed": _topic(
@@ -94,12 +97,15 @@ OF_SERVERS = {
         10,
         "innodb_rows_inserted+innodb_rows_updated+innodb_rows_deleted+rocksdb_rows_inserted"
         "+rocksdb_rows_updated+rocksdb_rows_deleted dml_inserts+dml_updates+dml_deletes "
-        "handler_write+handler_update+handler_delete",
+        "handler_write+handler_update+handler_delete tup_inserted+tup_updated+tup_deleted",
     ),
     "statements": _topic("statements", "", 20, "questions queries", "com_stmt_execute"),
     "statements_prepared": _topic("statements prepared", "", 20, "com_stmt_prepare"),
-    "rollbacks": _topic("rollbacks", "", 100, "handler_rollback trx_rollbacks com_rollback"),
-    "connections": _topic("new connections", "", 200, "connections", "threads_created"),
+    "rollbacks": _topic(
+        "rollbacks", "", 100, "handler_rollback trx_rollbacks com_rollback xact_rollback"
+    ),
+    "full_page_images": _topic("full page images", "", 40, "wal_fpi"),
+    "new_connections": _topic("new connections", "", 200, "connections", "threads_created"),
     "table_cache_misses": _topic(
         "table cache misses",
         "",
@@ -107,6 +113,7 @@ OF_SERVERS = {
         "table_open_cache_misses opened_tables",
         "table_open_cache_overflows opened_table_definitions",
     ),
+    "temporary_files": _topic("temporary files", "", 500, "temp_files", "temp_bytes"),
     "disk_temporary_tables": _topic("temporary tables on disk", "", 500, "created_tmp_disk_tables"),
     "sort_merges": _topic("sort merge passes", "", 200, "sort_merge_passes"),
     "row_lock_wait": _topic(
@@ -119,7 +126,9 @@ OF_SERVERS = {
     "free_page_waits": _topic(
         "waits for a free page", "", 1000, "innodb_buffer_pool_wait_free buffer_pool_wait_free"
     ),
-    "log_waits": _topic("waits for the log buffer", "", 1000, "innodb_log_waits log_waits"),
+    "log_waits": _topic(
+        "waits for the log buffer", "", 1000, "innodb_log_waits log_waits wal_buffers_full"
+    ),
     "checkpoint_waits": _topic("waits for a checkpoint", "", 1000, "buffer_flush_sync_waits"),
     "write_stalls": _topic(
         "write stalls",

@@ -8,24 +8,30 @@ import pandas as pd
 from benchbook.findings import Code, Finding
 from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.counters.measuring import Counters
+from benchbook.metrics.counters.recordings import BINLOG_GROWTH
 from benchbook.metrics.presentation import Answer, figure, over
 from benchbook.samples.exports import WRITTEN_AS
 
 UNEXPLAINED = "unexplained"
+_POSTGRES_PAGES = "buffers_checkpoint+buffers_written+buffers_clean+buffers_backend"
 # Innodb_data_written is never used: it holds other parts in each server.
 _COUNTED_BY = {
-    "pages": ("innodb_pages_written", "buffer_pages_written", "innodb_buffer_pool_pages_flushed"),
+    "pages": (
+        *("innodb_pages_written", "buffer_pages_written", "innodb_buffer_pool_pages_flushed"),
+        _POSTGRES_PAGES,
+    ),
     # From 8.0.20, MySQL's dblwr_pages_written leaves out the pages that are flushed one by one.
+    # Each page is one request, of either kind (dblwr::write in buf0dblwr.cc).
     "doublewrite": ("dblwr_async_requests+dblwr_sync_requests", "innodb_dblwr_pages_written"),
     "redo": ("innodb_os_log_written", "os_log_bytes_written"),
-    "binlog": ("binlog_bytes_written",),
-    "wal": ("rocksdb_wal_bytes",),
+    "binlog": ("binlog_bytes_written", BINLOG_GROWTH),
+    "wal": ("rocksdb_wal_bytes", "wal_bytes"),
     "flush": ("rocksdb_flush_write_bytes",),
     "compaction": ("rocksdb_compact_write_bytes",),
 }
 COMPONENTS = (*_COUNTED_BY, UNEXPLAINED)
 _IN_PAGES = ("pages", "doublewrite")
-_USUAL_PAGE_BYTES = 16384
+_INNODB_PAGE_KIB, _POSTGRES_PAGE_KIB = 16, 8
 _MOST_EXCESS = 0.1
 _MOST_UNPAID = 0.1
 # Less than this per transaction is an idle server's housekeeping.
@@ -54,7 +60,8 @@ def components(measured: Counters) -> dict[str, pd.DataFrame]:
 
 
 def _page_kib(measured: Counters) -> pd.Series:
-    return measured.gauge("level_max", ["innodb_page_size"]).fillna(_USUAL_PAGE_BYTES) / 1024
+    kib = (measured.gauge("level_max", ["innodb_page_size"]) / 1024).fillna(_INNODB_PAGE_KIB)
+    return kib.mask(kib.index.isin(measured.total([_POSTGRES_PAGES]).index), _POSTGRES_PAGE_KIB)
 
 
 def per_transaction(total: pd.DataFrame, config_id: pd.Series) -> pd.Series:

@@ -15,7 +15,7 @@ from benchbook.readers.counters.snapshots import Changes
 from benchbook.readers.scanner import Lines
 from benchbook.readers.source import Source
 
-_FIRST_ROW = re.compile(r"\*+ 1\. row")
+_FIRST_ROW = re.compile(r"\*+ 1\. row|-\[ RECORD 1 ")
 
 
 class Stamp(NamedTuple):
@@ -52,27 +52,33 @@ class Loop:
         self._listing_start = 0, self._stamp
         self._header: tuple[str, ...] = ()
         self._vertical_name = self._channel = ""
+        self._adds_up = False
+        """PostgreSQL has a row per database, and they are summed."""
 
     def read(self, lines: Lines) -> None:
         if lines.unterminated and lines.texts[-1][-1].isdigit():
             cut, lines = lines.numbers[-1], lines[:-1]
             self._source.note(f"line {cut} has no end and may be cut off, so it is left out")
         for line, text, _, prefix in lines:
-            kind, cells, number = printed.printed(text)
-            if prefix:
-                self._stamp = Stamp(line, prefix)
+            kind, cells, number, stamp = printed.printed(text)
+            if prefix or stamp:
+                self._stamp = Stamp(line, stamp or prefix)
             if kind is Kind.PAIR:
                 self._take_pair(line, cells[0], cells[1], number)
             elif kind is Kind.CELLS:
-                self._take_cells(line, cells)
+                self._take_row(line, cells)
+            elif kind is Kind.HEADER:
+                self._end_listing()
+                self._header, self._vertical_name = cells, ""
             elif kind is Kind.STAMP:
                 self._end_listing()
-                self._stamp = Stamp(line, cells[0])
             elif kind is Kind.OTHER:
                 self._source.skip(1, line)
             elif _FIRST_ROW.match(text):
                 self._end_listing()
                 self._vertical_name = self._channel = ""
+            elif text.startswith("-[ RECORD"):
+                self._adds_up = True
 
     def close(self) -> None:
         self._end_listing()
@@ -102,30 +108,42 @@ class Loop:
         elif lower in printed.VALUE_COLUMNS:
             self._add(line, self._vertical_name, number)
 
-    def _take_cells(self, line: int, cells: tuple[str, ...]) -> None:
-        if printed.value_column(cells) or any(cell.lower() in LAG_NAMES for cell in cells):
-            self._end_listing()
-            self._header, self._vertical_name = cells, ""
-        elif len(cells) != len(self._header):
-            self._source.skip(1, line)
-        elif column := printed.value_column(self._header):
-            self._add(line, cells[0], printed.number(cells[column]))
-        else:
-            row = {name.lower(): cell for name, cell in zip(self._header, cells, strict=True)}
-            name = next(each for each in LAG_NAMES if each in row)
+    def _take_row(self, line: int, cells: tuple[str, ...]) -> None:
+        if len(cells) != len(self._header):
+            if printed.is_metric_row(cells):
+                self._add(line, cells[0], printed.number(cells[2]))
+            else:
+                self._source.skip(1, line)
+            return
+        if columns := printed.name_and_value(self._header):
+            self._add(line, cells[columns[0]], printed.number(cells[columns[1]]))
+            return
+        row = {name.lower(): cell for name, cell in zip(self._header, cells, strict=True)}
+        if lag := next((each for each in LAG_NAMES if each in row), None):
             channel = next((row[each] for each in CHANNEL_NAMES if each in row), "")
-            self.lags.append(Lag(self._stamp, name, printed.number(row[name]), channel))
+            self.lags.append(Lag(self._stamp, lag, printed.number(row[lag]), channel))
+            return
+        # With a time of its own, a row is a new look and not a further database.
+        if self._stamp.text != self._listing_start[1].text:
+            self._end_listing()
+        self._adds_up = True
+        for name, cell in row.items():
+            self._add(line, name, printed.number(cell))
 
     def _add(self, line: int, name: str, number: float | None) -> None:
-        # MySQL lists Com_stmt_reprepare twice, so only the first name shows a new listing.
-        if name in self._listing and name == next(iter(self._listing)):
-            self._end_listing()
+        if name in self._listing:
+            if self._adds_up:
+                self._listing[name] += number or 0
+                return
+            # MySQL lists Com_stmt_reprepare twice, so only the first name shows a new listing.
+            if name == next(iter(self._listing)):
+                self._end_listing()
         if not self._listing:
             self._listing_start = line, self._stamp
         self._listing[name] = math.nan if number is None else number
 
     def _end_listing(self) -> None:
-        listing, self._listing = self._listing, {}
+        listing, self._listing, self._adds_up = self._listing, {}, False
         if not any(map(names.is_no_setting, listing)):
             return
         known = {name: value for name, value in listing.items() if not math.isnan(value)}

@@ -1,7 +1,8 @@
 """Which names are a server's counters, and which of those are running totals.
 
 SHOW STATUS and INNODB_METRICS of MySQL 5.6 to 9, Percona Server, MariaDB 10 and 11, with MyRocks,
-Galera and Aurora. The patterns are in lower case, and a gauge's wins over a total's.
+Galera and Aurora; and PostgreSQL's statistics. The patterns are in lower case, and a gauge's wins
+over a total's.
 """
 
 import re
@@ -25,7 +26,7 @@ _GAUGES = _any_of(r"""
     \w*_(avg|pct|pending)_\w+ \w*_(status|state|version|port|uuid|timestamp|estimated_iops)
     (open|max_used|memory|acl|last_query|ongoing|not_flushed)_\w+ \w+_open_\w*(files|tables)
     threads_cached threadpool_\w*threads prepared_stmt_count delayed_insert_threads
-    global_connection_memory error_log_(buffered_\w+|latest_write) stack_usage
+    numbackends global_connection_memory error_log_(buffered_\w+|latest_write) stack_usage
     (key|aria_pagecache)_blocks_\w+ qcache_(free_\w+|queries_in_cache|total_blocks)
     table_open_cache_active_instances tc_log_max_pages_used binlog_(snapshot_position|disk_use)
     slaves?_(heartbeat_period|open_temp_tables) rpl_semi_sync_\w+_(clients|wait_sessions)
@@ -45,15 +46,16 @@ _GAUGES = _any_of(r"""
     wsrep_(local_(index|(recv|send)_queue|cached_downto)|flow_control_paused|\w*thread_count)
     wsrep_desync_count aurora\w*_(thread_count|memory_used|open_sessions|pool_count|_?lag_\w+)
 """)
-# A position in the redo log is a running total, whatever its name ends in.
-_POSITIONS = _any_of(r"""
+# These are running totals, whatever their names end in.
+_UNLIKE_GAUGES = _any_of(r"""
+    com_\w+ handler_\w+ uptime uptime_since_flush_status count_hit_\w+ innodb_max_trx_id
     (innodb|log)_lsn_(current|flushed|last_flush|last_checkpoint) innodb_redo_log_\w+_lsn
 """)
 _TOTALS = _any_of(r"""
     (aborted|binlog|connection_errors|created_tmp|opened|qcache|table_locks|table_open_cache)_\w+
     bytes_(sent|received) rows_(read|sent|tmp_read) slow_(queries|launch_threads) threads_created
     select_(full_join|full_range_join|range|range_check|scan) sort_(merge_passes|range|rows|scan)
-    connections questions queries syncs uptime uptime_since_flush_status (busy|cpu)_time
+    connections questions queries syncs (busy|cpu)_time
     aria_(pagecache_\w+|transaction_log_syncs) rpl_semi_sync_\w+_(time|times|waits|tx)
     innodb_(buffer_pool|data|dblwr|log|os_log|pages|row_lock|rows|system_rows|rwlock|master)_\w+
     innodb_(adaptive_hash|ibuf)_\w+ innodb_deadlocks
@@ -75,7 +77,11 @@ _UNLIKE_SETTINGS = _any_of(r"""
     (com|handler|innodb_(rows|pages|os_log|dblwr))_\w+ innodb_buffer_pool_(pages_\w+|reads)
     rocksdb_block_cache_(hit|miss) wsrep_(last_committed|local_\w+|flow_control_\w+|replicated\w*)
 """)
-_ALWAYS_TOTALS = ("com_", "handler_")
+_OF_POSTGRES = _any_of(r"""
+    xact_(commit|rollback) blks_(read|hit) tup_(returned|fetched|inserted|updated|deleted)
+    buffers_(checkpoint|clean|backend|backend_fsync|alloc|written) maxwritten_clean
+    checkpoints_(timed|req) wal_(records|fpi|bytes|buffers_full|write|sync) temp_(files|bytes)
+""")
 
 _STATUS_METRIC = "mysql_global_status_"
 _INNODB_METRIC = "mysql_info_schema_innodb_metrics_"
@@ -99,9 +105,13 @@ _SUBSYSTEM = re.compile(
 @lru_cache(maxsize=8192)
 def declared_kind(name: str) -> Kind | None:
     name = name.lower()
-    if name.startswith(_ALWAYS_TOTALS) or _POSITIONS.fullmatch(name):
+    if _UNLIKE_GAUGES.fullmatch(name) or is_postgres(name):
         return "total"
     return "gauge" if _GAUGES.fullmatch(name) else "total" if _TOTALS.fullmatch(name) else None
+
+
+def is_postgres(name: str) -> bool:
+    return bool(_OF_POSTGRES.fullmatch(name))
 
 
 def is_counter(name: str) -> bool:
@@ -114,17 +124,18 @@ def is_no_setting(name: str) -> bool:
     if not (declared_kind(name) and is_counter(name)):
         return False
     is_capitalised = name[0].isupper() and not name.isupper() and not name.endswith("_size")
-    return is_capitalised or bool(_UNLIKE_SETTINGS.fullmatch(name.lower()))
+    return is_capitalised or is_postgres(name) or bool(_UNLIKE_SETTINGS.fullmatch(name.lower()))
 
 
 def may_be_switched_off(name: str) -> bool:
     """Most of INNODB_METRICS read 0 until innodb_monitor_enable names them."""
-    return name[0].islower() and not name.startswith(("innodb_", "rocksdb_", "wsrep_"))
+    is_status = name.startswith(("innodb_", "rocksdb_", "wsrep_")) or is_postgres(name)
+    return name[0].islower() and not is_status
 
 
 def as_printed(name: str) -> str:
     """As SHOW STATUS spells it, where information_schema has it in capitals."""
-    if not name.isupper():
+    if not name.isupper() and name != "uptime":
         return name
     return name.lower() if name.startswith("WSREP") else name.capitalize()
 

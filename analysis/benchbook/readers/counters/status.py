@@ -1,4 +1,4 @@
-"""SHOW GLOBAL STATUS, INNODB_METRICS and SHOW REPLICA STATUS, once or in a loop."""
+"""SHOW STATUS, INNODB_METRICS, SHOW REPLICA STATUS and pg_stat views, once or in a loop."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
