@@ -75,7 +75,7 @@ def test_one_sweep_has_no_labels(runs):
         (grid("{}_{t}.log", ["base", "fast", "fast_io"]), {"variant": "base fast fast_io"}),
         (
             grid("{}{}_{t}.log", ["base", "fast"], ["", "_io"]),
-            {"variant": "base fast", "variant_2": "- io"},
+            {"variant": "base fast", "io": "no yes"},
         ),
         (grid("{}/t{t}.log", ["a3f9c21", "77be0d1"]), {"commit": "a3f9c21 77be0d1"}),
         (
@@ -259,7 +259,7 @@ def test_one_fact_is_one_column_wherever_the_names_put_it():
     assert (found["rows"], found["tables"]) == ("300k 3M", "2 9")
     assert len(found) == 3
     runs = grid("res{}/{t}.log", ["", "-mem", "-rocks-mem", "-rocks-mem-GP2T", "-mem-GP2TB"])
-    assert values_of(runs) == {"engine": "- rocks", "folder": "- mem", "gp": "- 2"}
+    assert values_of(runs) == {"engine": "- rocks", "mem": "no yes", "gp2t": "no yes"}
 
 
 def test_two_facts_of_one_sort_stay_two():
@@ -291,6 +291,13 @@ def test_the_load_in_a_name_is_no_label():
         "run11 run12 run13",
         "seed7 seed42",
         "loop1 loop2",
+        "cycle1 cycle2",
+        "run_id=1 run_id=2",
+        "250314 250315",
+        "2025-3-4 2025-3-14",
+        "2025-03-14/10-22-01 2025-03-14/11-42-07",
+        "2025-03-14T10:22:01.123456 2025-03-14T11:42:07.991234",
+        "2025年03月14日 2025年03月15日",
     ],
 )
 def test_other_ways_to_mark_repeats(occasions):
@@ -312,10 +319,49 @@ def test_what_only_marks_the_steps_of_a_sweep_is_no_label():
         ("my5651 my8044 ma101114", "server", "my5651 my8044 ma101114"),
         ("inno-sync1-min LZ4-bin-sync1-cgroup", "engine", "inno LZ4-bin"),
         ("retry3 retry4 retry5", "retry", "3 4 5"),
+        ("gcc11 gcc12 clang", "folder", "gcc11 gcc12 clang"),
+        ("01_base 02_big_redo 03_no_sync", "folder", "base big_redo no_sync"),
+        ("r5_large r6g-xlarge c6i2xlarge", "instance", "r5.large r6g.xlarge c6i.2xlarge"),
+        ("10k_rows 20k_rows", "rows", "10k 20k"),
+        ("nodes/1 nodes/2 nodes/3", "nodes", "1 2 3"),
+        ("rw.22 rw.100", "rw", "22 100"),
+        ("sz10 sz20 sz", "sz", "10 20 -"),
+        ("cpu memory fileio", "test", "cpu memory fileio"),
     ],
 )
 def test_one_place_in_the_names_is_one_label(names, label, values):
     assert values_of(grid("{}/t{t}.log", names.split())) == {label: values}
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("MySQL mysql_ssl MariaDB mariadb_ssl", {"server": "MySQL MariaDB", "ssl": "no yes"}),
+        ("res res_huge res_numa res_huge_numa", {"huge": "no yes", "numa": "no yes"}),
+        ("res res_old res_new", {"variant": "plain old new"}),
+        ("binlog no_binlog", {"binlog": "yes no"}),
+        ("res res_cpus", {"variant": "plain cpus"}),
+        ("bp1 bp2 bp3 bp4 bp5 bp5_old", {"bp": "1 2 3 4 5", "folder": "- old"}),
+    ],
+)
+def test_a_name_that_lacks_a_word_gets_a_value_unless_the_word_is_a_stray(names, expected):
+    assert values_of(grid("{}/t{t}.log", names.split())) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "may_count"),
+    [
+        *(
+            (each, True)
+            for each in ("0 1 2", "res res_2", "run_a run_b", "run3 run5", "job71 job95")
+        ),
+        *((each, False) for each in ("1 2", "2 4 6", "a b c", "1G 2G 3G", "run_57 run_80")),
+        *((each, False) for each in ("1_node 2_node 3_node", "1_base 2_redo 3_sync")),
+    ],
+)
+def test_which_numbers_may_only_count_repeats(names, may_count):
+    readings = read_paths(Log(f"{name}/out.log", 64) for name in names.split())
+    assert {bool(each.counter) for each in readings.values()} == {may_count}
 
 
 def test_an_ending_that_is_never_optional_belongs_to_the_name():

@@ -186,6 +186,19 @@ def test_a_bare_number_counts_repeats_only_if_the_runs_agree(tmp_path):
     assert len(make_study(tmp_path, {"t4_3.log": run(tps=110)}).saturation()) == 3
 
 
+def test_a_second_copy_of_a_name_is_a_repeat_if_it_agrees(tmp_path):
+    files = {"t4.log": run(), "t4 (1).log": run(tps=102), "t4 (2).log": run(tps=104)}
+    assert list(make_study(tmp_path, files).saturation().tps) == [102]
+
+
+def test_a_stray_log_without_a_result_harms_no_comparison(tmp_path):
+    files = {f"res{n}/sysbench.{t}.res": run("", t, 100 * n) for n in (1, 2) for t in (1, 8)}
+    failed = run("", 1).partition("Threads started!")[0] + "FATAL: no such table\n"
+    study = make_study(tmp_path, files | {"tests/db/tokudb.res": failed})
+    assert (study.labels, len(study.runs())) == (["res", "file"], 5)
+    assert list(study.table("comparison", metric="tps").ratio) == [2, 2]
+
+
 def test_a_tables_dates_tell_repeats_apart_unless_the_study_is_about_them(tmp_path):
     files = {"r.csv": "date,engine,tps\n2026-03-01,a,100\n2026-03-02,a,102\n2026-03-03,b,50\n"}
     study = make_study(tmp_path, files, measurements={"file": "r.csv"})

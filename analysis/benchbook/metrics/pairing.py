@@ -182,7 +182,7 @@ def _compared_labels(table: pd.DataFrame, compare: Compare) -> list[str]:
     known = [name for name in table.columns if table[name].notna().any()]
     by = [compare.by] if compare.by in known else [each.strip() for each in compare.by.split(",")]
     for name in (*by, *compare.ignore):
-        if name not in (*known, WORK_LABEL) or name in set(by) - set(known):
+        if name not in (*table.columns, WORK_LABEL) or name in set(by) - set(known):
             kind = NoSuchSideError if name in by else BenchbookError
             cause = f"`compare` names {name!r}, which is no label"
             raise kind(cause, suggest(name, known), path="study.yml")

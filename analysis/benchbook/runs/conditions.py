@@ -52,6 +52,8 @@ def conditions_of(typed: pd.DataFrame, work: pd.Series, manifest: Manifest) -> l
 
 def _names_a_question(name: str, column: pd.Series) -> bool:
     values = [labels.spell(value).lower() for value in column.dropna().unique()]
+    if set(values) == {"yes", "no"}:
+        values = [name.lower()]
     # The values outrank the name: data=ssd and test=innodb are choices.
     if all(kind_of(value) in _CHOICES for value in values):
         return False

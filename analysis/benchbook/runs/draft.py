@@ -13,8 +13,8 @@ from benchbook import patterns
 from benchbook.config.model import Measurements
 from benchbook.errors import listed
 from benchbook.runs.labels import PER_RUN, natural_key, ordered_values, spell
-from benchbook.runs.naming.counters import Piece
-from benchbook.runs.naming.inference import Log, Reading, read_paths, unplaced
+from benchbook.runs.naming.counters import Piece, unplaced
+from benchbook.runs.naming.inference import Log, Reading, read_paths
 from benchbook.runs.repeats import BY_DATE, DATE
 from benchbook.runs.resolve import Runs
 from benchbook.runs.selection import log_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import combinations, pairwise
 from statistics import fmean, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -32,13 +32,22 @@ class _Basis(NamedTuple):
 _BY_POSITION = _Basis(
     POSITION, "their place in a file", "label them with `each`, or keep one with `take`"
 )
-BY_DATE = _Basis(DATE, "their dates", "give it a label")
+BY_DATE = _Basis(DATE, "their dates", "label them with a rule")
+
+
+class _Result(NamedTuple):
+    origin: str
+    path: str
+    status: str
+    tps: float
+    lowest_fifth_tps: float
+    highest_fifth_tps: float
 
 
 class _Run(NamedTuple):
     run_id: int
     record: Record
-    facts: Any
+    facts: _Result
     occasion: str
     """Its date or position."""
 
@@ -47,15 +56,14 @@ def settle_repeats(
     records: dict[int, Record], facts: pd.DataFrame, manifest: Manifest
 ) -> list[Finding]:
     """Labels the assumed repeats that plainly disagree, and tells of all that were assumed."""
-    columns = ["origin", "path", "status", "tps", "lowest_fifth_tps", "highest_fifth_tps"]
     # Where a result table has no throughput, its first metric stands in.
     first = {run_id: next(iter(run.values.values()), None) for run_id, run in records.items()}
-    rows = facts[columns].assign(tps=facts.tps.fillna(pd.Series(first, dtype="float64")))
-    runs = [_Run(row[0], records[row[0]], row, "") for row in rows.itertuples()]
+    rows = facts[list(_Result._fields)].fillna({"tps": pd.Series(first, dtype="float64")})
+    runs = [_Run(at, records[at], _Result(*row), "") for at, *row in rows.itertuples()]
     logs = [run for run in runs if run.facts.origin == "log"]
     dated = [run._replace(occasion=run.record.stamp) for run in runs if run.record.stamp]
     asked = named_in(manifest)
-    counted = [run for run in logs if run.record.counter in run.record.labels.keys() - asked]
+    counted = [run for run in logs if run.record.counter and run.record.counter not in asked]
     return [
         *_settle(_with_positions(logs), _BY_POSITION),
         *_settle(dated, BY_DATE),
@@ -65,15 +73,16 @@ def settle_repeats(
 
 def _count_as_repeats(runs: list[_Run]) -> list[Finding]:
     """A bare 1, 2, 3 in the names counts repeats if it makes no difference anywhere."""
-    if not runs:
+    numbered = [run.record for run in runs if run.record.counter in run.record.labels]
+    if not numbered:
         return []
-    name = str(runs[0].record.counter)
+    name = str(numbered[0].counter)
     sweeps = grouped(runs, lambda run: run.record.labelled(without=(name,)))
     levels = [[run.facts.tps for run in alike] for sweep in sweeps for alike in _alike(sweep)]
     spans = [max(each) / min(each) for each in levels if len(each) > 1]
     if not spans or median(spans) >= CLOSE_RATIO or max(spans) >= PLAIN_RATIO:
         return []
-    for record in (run.record for run in runs):
+    for record in numbered:
         record.labels["repeat"] = record.labels.pop(name)
         record.origins["repeat"] = record.origins.pop(name)
     message = (

@@ -13,6 +13,7 @@ from benchbook.runs import labels
 from benchbook.runs.clients import client_findings, members_of, summed_intervals, with_clients_added
 from benchbook.runs.clock import parse_start
 from benchbook.runs.conditions import conditions_of
+from benchbook.runs.facts import COLUMNS
 from benchbook.runs.inputs import Inputs
 from benchbook.runs.intervals import register_intervals
 from benchbook.runs.numbering import number_runs
@@ -46,7 +47,7 @@ class Runs:
     """Every frame but `executions` is indexed by run_id."""
 
     facts: pd.DataFrame
-    """The log's facts, the window, `config_id`, `sweep_id`, `is_used` and `caption`."""
+    """With the columns of `RunFacts`."""
     labels: pd.DataFrame
     """Apart from the facts, so that a label may have any name that is no output column."""
     conditions: list[str]
@@ -122,7 +123,7 @@ def resolve_runs(
     _group(facts, typed, inputs)
     origins = {name: text for each in reversed(logs) for name, text in each.origins.items()}
     return Runs(
-        facts=facts,
+        facts=facts[COLUMNS],
         labels=typed,
         conditions=[name for name in conditions if name in typed],
         origins={name: origins.get(name, "study.yml or a result table") for name in typed.columns},

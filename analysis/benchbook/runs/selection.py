@@ -87,9 +87,9 @@ def _named_from_paths(rows: list[Execution], manifest: Manifest) -> list[Record]
         record = _record(row, manifest.labels | reading.texts, rule, manifest)
         record.stamp, record.counter = reading.stamp, reading.counter
         record.origins = {
-            name: f"names such as {segments[piece.segment]}"
+            name: f"names such as {segments[piece.segment] if piece.end else row['path']}"
             for name, piece in reading.labels.items()
-            if piece
+            if piece and (piece.end or name in ("file", "extension"))
         }
         records.append(record)
     return records

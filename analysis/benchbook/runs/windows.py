@@ -1,7 +1,7 @@
 """The part of each run that counts, and its throughput and latency."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,18 @@ from benchbook.stats import Floats, steady
 LITTLES_LAW_TOLERANCE = 0.02
 # sysbench prints latencies to two decimals.
 _ROUNDING_MS = 0.005
+
+
+class _Whole(NamedTuple):
+    """What is known of a run before its window is."""
+
+    origin: str
+    status: str
+    total_time_s: float
+    tps_whole_run: float
+    qps_whole_run: float
+    warmup_s: float
+    until_s: float
 
 
 class Window(NamedTuple):
@@ -43,8 +55,8 @@ def with_windows(con: DuckDBPyConnection, runs: pd.DataFrame) -> pd.DataFrame:
     windows: list[Window] = []
     for run_ids in in_chunks(list(runs.index)):
         series = throughput_of(con, run_ids)
-        rows = runs.loc[list(run_ids)].itertuples()
-        windows += map(_window, rows, map(series.get, run_ids))
+        rows = runs.loc[list(run_ids), list(_Whole._fields)].itertuples(index=False)
+        windows += map(_window, map(_Whole._make, rows), map(series.get, run_ids))
     types = dict.fromkeys(Window._fields, "float64") | {"is_trimmed": "bool", "steady": "boolean"}
     runs = runs.join(pd.DataFrame(windows, runs.index, Window._fields).astype(types))
     whole = runs.tps_whole_run.fillna(runs.tps_all_intervals)
@@ -54,7 +66,7 @@ def with_windows(con: DuckDBPyConnection, runs: pd.DataFrame) -> pd.DataFrame:
     return _with_latency(runs)
 
 
-def _window(run: Any, series: Throughput | None) -> Window:
+def _window(run: _Whole, series: Throughput | None) -> Window:
     summary = Window(0.0, run.total_time_s, run.total_time_s, run.tps_whole_run, run.qps_whole_run)
     if series is None:
         return summary if run.status != "failed" else summary._replace(window_start_s=math.nan)
@@ -107,7 +119,7 @@ def _stalled_before(cut: int, series: Throughput, window: Floats) -> float:
     return float(series.length_s[:cut][stalled[:cut]].sum())
 
 
-def _is_excerpt(run: Any, series: Throughput, overall: float) -> bool:
+def _is_excerpt(run: _Whole, series: Throughput, overall: float) -> bool:
     """Whether a few rows were pasted above a summary, which then knows better than they."""
     if math.isnan(run.tps_whole_run):
         return False

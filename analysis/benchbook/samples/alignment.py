@@ -5,7 +5,6 @@ import posixpath
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 from duckdb import DuckDBPyConnection
@@ -13,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from benchbook.config import Manifest
 from benchbook.findings import Code, Finding
 from benchbook.runs.clock import Instant
+from benchbook.runs.facts import RunFacts, rows_of
 from benchbook.runs.overlaps import without_overlaps
 from benchbook.runs.ownership import Claim, Owners, claims_of_rules
 from benchbook.runs.resolve import Runs
@@ -65,7 +65,7 @@ def align(
 ) -> Alignment:
     """Needs `windows` and `run_intervals`."""
     live = runs.facts[(runs.facts.status != "failed") & (runs.facts.origin != "table")]
-    timed = (_run(row, manifest.timezone) for row in live.itertuples())
+    timed = (_run(run, manifest.timezone) for run in rows_of(live).values())
     placed = {run.run_id: run for run in timed}
     runs_of_log = _runs_of_logs(runs, live, placed)
     everything, clocks = settled_captures(con, manifest.timezone)
@@ -107,11 +107,11 @@ def _frame(placements: list[Placement]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*Placement._fields[:-1], *Timing._fields]).astype(_TYPES)
 
 
-def _run(row: Any, timezone: str | None) -> Run:
-    start = None if math.isnan(row.started_s) else Instant(row.started_s, row.clock_kind)
-    start = start and start.settled(0 if math.isnan(row.duration_s) else row.duration_s, timezone)
-    interval_s = None if math.isnan(row.collector_interval_s) else row.collector_interval_s
-    return Run(row.Index, row.caption, row.duration_s, start, interval_s)
+def _run(run: RunFacts, timezone: str | None) -> Run:
+    start = None if math.isnan(run.started_s) else Instant(run.started_s, run.clock_kind)
+    start = start and start.settled(0 if math.isnan(run.duration_s) else run.duration_s, timezone)
+    interval_s = None if math.isnan(run.collector_interval_s) else run.collector_interval_s
+    return Run(run.run_id, run.caption, run.duration_s, start, interval_s)
 
 
 def _runs_of_logs(

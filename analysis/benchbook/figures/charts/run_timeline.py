@@ -14,6 +14,7 @@ from benchbook.figures.palette import ALARM, PARTS
 from benchbook.figures.phrases import number, sentences
 from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
+from benchbook.runs.facts import RunFacts, rows_of
 
 Columns = dict[str, NDArray[Any]]
 
@@ -47,13 +48,12 @@ def run_timelines(
     )
     stalls = _by_run(analysis.table("stalls")[["run_id", "stall_start_s", "stall_s"]])
     charts = {}
-    run: Any
-    for run in analysis.runs.facts.loc[list(run_ids)].itertuples():
+    for run in rows_of(analysis.runs.facts.loc[list(run_ids)]).values():
         colour = subset.look(run.config_id).colour if run.is_used else GREY
-        layers = _of_sysbench(run, intervals.get(run.Index), colour, most_points)
-        layers |= _of_collectors(resources.get(run.Index), most_points)
+        layers = _of_sysbench(run, intervals.get(run.run_id), colour, most_points)
+        layers |= _of_collectors(resources.get(run.run_id), most_points)
         if any(len(line.x) > 1 for lines in layers.values() for line in lines):
-            charts[run.Index] = _chart(run, layers, stalls.get(run.Index))
+            charts[run.run_id] = _chart(run, layers, stalls.get(run.run_id))
     return charts
 
 
@@ -78,7 +78,9 @@ def _line(t_s: NDArray[Any], values: NDArray[Any], colour: str, most: int, name:
     return Layer(kind="line", x=numbers(t_s[kept]), y=numbers(values[kept]), name=name, look=look)
 
 
-def _of_sysbench(run: Any, rows: Columns | None, colour: str, most: int) -> dict[str, list[Layer]]:
+def _of_sysbench(
+    run: RunFacts, rows: Columns | None, colour: str, most: int
+) -> dict[str, list[Layer]]:
     rank = "Percentile" if pd.isna(run.percentile) else f"p{number(run.percentile)}"
     titles = {
         "tps": Words(pd.Series([run.rate_unit])).heading("tps"),
@@ -108,7 +110,7 @@ def _of_collectors(rows: Columns | None, most: int) -> dict[str, list[Layer]]:
     return panels
 
 
-def _chart(run: Any, layers: dict[str, list[Layer]], stalls: Columns | None) -> Chart:
+def _chart(run: RunFacts, layers: dict[str, list[Layer]], stalls: Columns | None) -> Chart:
     last = max(each.x[-1] or 0 for lines in layers.values() for each in lines)
     end = max(last, 0 if pd.isna(run.duration_s) else run.duration_s) or 1
     marks = []
@@ -137,7 +139,7 @@ def _chart(run: Any, layers: dict[str, list[Layer]], stalls: Columns | None) -> 
             )
         )
     return Chart(
-        name=f"run-{run.Index}",
+        name=f"run-{run.run_id}",
         title="Timeline",
         note=sentences(
             marks and "Only the unshaded part counts.",

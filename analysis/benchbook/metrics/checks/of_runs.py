@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from benchbook.findings import Code, Finding
 from benchbook.metrics.presentation import figure
 from benchbook.metrics.rate_words import rate
 from benchbook.metrics.variation import Variation
+from benchbook.runs.facts import RunFacts, rows_of
 from benchbook.runs.resolve import Runs
 
 NOTABLE_TRIM_PCT = 5
@@ -21,35 +22,45 @@ RATE_TOLERANCE = 0.02
 Doubts = Iterator[tuple[Code, str]]
 
 
+class _Varied(NamedTuple):
+    """What `Variation` found within a run's window."""
+
+    stalls: float
+    stall_s: float
+    longest_stall_s: float
+    stall_period_s: float
+    periodic_dips: float
+    last_stall_end_s: float
+    tps_p50: float
+    latency_p99_ms: float
+
+
 def check_runs(runs: Runs, variation: Variation) -> list[Finding]:
     facts = runs.facts
     backwards = facts.is_used[::-1]
     retried = backwards.groupby([facts.path, facts.threads], dropna=False).cummax()
     retried |= backwards.groupby(facts.path).cummax() & facts.threads.isna()
     replaced = facts.is_used.groupby(facts.config_id).transform("any") | retried
-    frame = facts.join(variation.runs).assign(is_replaced=replaced)
+    varied = variation.runs.reindex(facts.index)[list(_Varied._fields)]
     findings = []
-    for run in frame[frame.origin != "table"].itertuples():
-        checks = (_ending, _steadiness, _stalls, _latency, _errors) if run.is_used else (_ending,)
-        findings += [
-            Finding(code, str(run.caption), message, (run.Index,))  # type: ignore[arg-type]
-            for check in checks
-            for code, message in check(run)
-        ]
+    for run in rows_of(facts[facts.origin != "table"]).values():
+        doubts = [*_ending(run, bool(replaced[run.run_id]))]
+        if run.is_used:
+            own = _Varied._make(varied.loc[run.run_id])
+            doubts += [*_steadiness(run), *_stalls(run, own), *_latency(run, own), *_errors(run)]
+        findings += [Finding(code, run.caption, text, (run.run_id,)) for code, text in doubts]
     return findings
 
 
-def _ending(run: Any) -> Doubts:
+def _ending(run: RunFacts, is_replaced: bool) -> Doubts:
     fatal = "" if pd.isna(run.fatal_message) else f" It says: {run.fatal_message:.160}"
     use = "Its intervals are used" if run.is_used else "A fuller run is used in its place"
     if run.status == "failed":
-        code = Code.ATTEMPT_FAILED if run.is_replaced else Code.RUN_FAILED
+        code = Code.ATTEMPT_FAILED if is_replaced else Code.RUN_FAILED
         yield code, f"It gave neither intervals nor a summary.{fatal}"
     elif math.isnan(run.tps) and run.is_trimmed:
         code = (
-            Code.ATTEMPT_FAILED
-            if run.is_replaced and run.status != "complete"
-            else Code.WINDOW_EMPTY
+            Code.ATTEMPT_FAILED if is_replaced and run.status != "complete" else Code.WINDOW_EMPTY
         )
         yield (
             code,
@@ -80,7 +91,7 @@ def _ending(run: Any) -> Doubts:
         yield Code.WINDOW_NOT_APPLIED, f"Its {whole} is that of the whole run."
 
 
-def _steadiness(run: Any) -> Doubts:
+def _steadiness(run: RunFacts) -> Doubts:
     slowed = not math.isnan(run.early_tps)
     if slowed:
         yield (
@@ -91,7 +102,7 @@ def _steadiness(run: Any) -> Doubts:
                 f"the window from {run.window_start_s:g} s gives {figure(run.tps)}."
             ),
         )
-    if run.steady is not pd.NA and not run.steady:
+    if run.steady is not None and not run.steady:
         yield (
             Code.NOT_STEADY,
             (
@@ -125,8 +136,8 @@ def _steadiness(run: Any) -> Doubts:
         )
 
 
-def _stalls(run: Any) -> Doubts:
-    if run.trimmed_stall_s and not run.stalls > 0:
+def _stalls(run: RunFacts, varied: _Varied) -> Doubts:
+    if run.trimmed_stall_s and not varied.stalls > 0:
         yield (
             Code.STALLS,
             (
@@ -134,30 +145,27 @@ def _stalls(run: Any) -> Doubts:
                 f"{run.window_start_s:g} s trimmed as warm-up. Set `warmup` to count that."
             ),
         )
-    if not run.stalls > 0:
+    if not varied.stalls > 0:
         return
-    total = f"{run.stall_s:g} s in all and up to {run.longest_stall_s:g} s at a time"
-    if run.stall_period_s > 0:
-        period = f"every {run.stall_period_s:.0f} s"
-        rhythm = f"stalls {period}: {run.stalls:.0f} times"
-        if run.periodic_dips > run.stalls:
-            rhythm = (
-                f"dips {period}, and stalls in {run.stalls:.0f} of {run.periodic_dips:.0f} dips"
-            )
-        yield (
-            Code.PERIODIC_STALLS,
-            (f"It {rhythm}, {total}. The median of {rate(run.tps_p50, run.rate_unit)} hides this."),
-        )
-    elif run.stalls == 1:
-        is_last = run.last_stall_end_s > run.duration_s - run.report_interval_s
-        is_last &= run.stall_s <= 2 * run.report_interval_s
+    total = f"{varied.stall_s:g} s in all and up to {varied.longest_stall_s:g} s at a time"
+    if varied.stall_period_s > 0:
+        period = f"every {varied.stall_period_s:.0f} s"
+        rhythm = f"stalls {period}: {varied.stalls:.0f} times"
+        if varied.periodic_dips > varied.stalls:
+            share = f"{varied.stalls:.0f} of {varied.periodic_dips:.0f} dips"
+            rhythm = f"dips {period}, and stalls in {share}"
+        median = rate(varied.tps_p50, run.rate_unit)
+        yield Code.PERIODIC_STALLS, f"It {rhythm}, {total}. The median of {median} hides this."
+    elif varied.stalls == 1:
+        is_last = varied.last_stall_end_s > run.duration_s - run.report_interval_s
+        is_last &= varied.stall_s <= 2 * run.report_interval_s
         ending = " That was at its very end, and may only be its threads finishing." * is_last
-        yield Code.STALLS, f"It stalled once, for {run.stall_s:g} s.{ending}"
+        yield Code.STALLS, f"It stalled once, for {varied.stall_s:g} s.{ending}"
     else:
-        yield Code.STALLS, f"It stalled {run.stalls:.0f} times, {total}."
+        yield Code.STALLS, f"It stalled {varied.stalls:.0f} times, {total}."
 
 
-def _latency(run: Any) -> Doubts:
+def _latency(run: RunFacts, varied: _Varied) -> Doubts:
     if run.breaks_littles_law:
         yield (
             Code.LITTLES_LAW,
@@ -176,7 +184,7 @@ def _latency(run: Any) -> Doubts:
         )
     if run.latency_percentile_ms >= run.percentile_cap_ms:
         yield Code.PERCENTILE_CAPPED, f"Its percentile reads {run.percentile_cap_ms / 1000:g} s."
-    elif run.latency_p99_ms >= run.percentile_cap_ms:
+    elif varied.latency_p99_ms >= run.percentile_cap_ms:
         yield (
             Code.PERCENTILE_CAPPED,
             f"Some intervals' percentile reads {run.percentile_cap_ms / 1000:g} s.",
@@ -192,7 +200,7 @@ def _latency(run: Any) -> Doubts:
             )
 
 
-def _errors(run: Any) -> Doubts:
+def _errors(run: RunFacts) -> Doubts:
     if run.errors_per_event > ERROR_SHARE:
         yield (
             Code.SQL_ERRORS,

@@ -18,6 +18,7 @@ from benchbook.findings import Code, Finding
 from benchbook.metrics.counters.recordings import DERIVED_GAUGES, DERIVED_TOTALS, summed_up
 from benchbook.metrics.presentation import figure, over
 from benchbook.readers.counters import names
+from benchbook.runs.facts import RunFacts, rows_of
 from benchbook.runs.intervals import throughput_of
 from benchbook.samples import counters
 from benchbook.samples.counters import Recording
@@ -111,11 +112,11 @@ def _measured(
     recording: Recording
     for recording in recordings:
         if (run := runs.get(recording.run_id)) is not None:
-            table = summed_up(recording, run, throughput_of(con, [run.Index]).get(run.Index))
+            table = summed_up(recording, run, throughput_of(con, [run.run_id]).get(run.run_id))
             if isinstance(table, str):
-                findings.append(Finding(Code.COUNTERS_UNUSED, recording.path, table, (run.Index,)))
+                findings.append(Finding(Code.COUNTERS_UNUSED, recording.path, table, (run.run_id,)))
             else:
-                parts[run.Index].append(_Part(*recording[1:4], table))
+                parts[run.run_id].append(_Part(*recording[1:4], table))
     tables = {}
     for run_id, own in parts.items():
         servers = list(_database_servers(own, roles.get(run_id, {}), runs[run_id], findings))
@@ -135,7 +136,7 @@ def _measured(
 
 
 def _exported(
-    con: DuckDBPyConnection, runs: Mapping[int, Any], roles: Mapping[int, Mapping[str, str]]
+    con: DuckDBPyConnection, runs: Mapping[int, RunFacts], roles: Mapping[int, Mapping[str, str]]
 ) -> pd.DataFrame:
     """Only where one database host has one series of it: else it is unclear whose it is."""
     rates = counters.exported_rates(con, list(WRITTEN_AS.values()))
@@ -155,17 +156,14 @@ def _joined(tables: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
     return _by_kind(pd.concat(tables, names=["run_id", "key"]))
 
 
-def _runs(observed: Observations) -> dict[int, Any]:
-    """With the `transactions` and `queries` of the whole run."""
+def _runs(observed: Observations) -> dict[int, RunFacts]:
     runs = observed.runs.used
     runs = runs[runs.window_end_s > runs.window_start_s]
-    queries = runs.reads + runs.writes + runs.others
-    runs = runs.assign(transactions=runs.transactions.fillna(runs.events), queries=queries)
-    return dict(zip(runs.index, runs.itertuples(), strict=True))
+    return rows_of(runs.assign(transactions=runs.transactions.fillna(runs.events)))
 
 
 def _database_servers(
-    parts: list[_Part], roles: Mapping[str, str], run: Any, findings: list[Finding]
+    parts: list[_Part], roles: Mapping[str, str], run: RunFacts, findings: list[Finding]
 ) -> Iterator[pd.DataFrame]:
     """One table per database host. Where several servers could be the one, the load tells."""
     is_told = all(part.host in roles and part.host for part in parts)
@@ -184,7 +182,7 @@ def _database_servers(
                 "Name their hosts with `collectors`, or list the others under `ignore`."
             )
             paths = listed(dict.fromkeys(part.path for part in own), 2)
-            findings.append(Finding(Code.COUNTERS_UNUSED, paths, message, (run.Index,)))
+            findings.append(Finding(Code.COUNTERS_UNUSED, paths, message, (run.run_id,)))
 
 
 def _servers(parts: list[_Part]) -> list[list[_Part]]:
@@ -220,7 +218,7 @@ def _merged(parts: list[_Part]) -> pd.DataFrame:
     return rows[~rows.index.duplicated()]
 
 
-def _load(table: pd.DataFrame, run: Any) -> float:
+def _load(table: pd.DataFrame, run: RunFacts) -> float:
     """How much work the server counted for each unit that sysbench did, if that can be told."""
     per_txn = over(table.per_s, table.tps)
     if per_txn.get("questions", math.nan) >= 0 and run.qps > 0:
@@ -240,21 +238,21 @@ def _added_up(servers: list[pd.DataFrame]) -> pd.DataFrame:
     return table
 
 
-def _doubts(servers: list[pd.DataFrame], run: Any) -> Iterator[Finding]:
+def _doubts(servers: list[pd.DataFrame], run: RunFacts) -> Iterator[Finding]:
     if any(each.is_session.any() for each in servers):
         message = "It is a session's status, so only the engines' counters are used. Add GLOBAL."
-        yield Finding(Code.COUNTERS_DISAGREE, run.caption, message, (run.Index,))
+        yield Finding(Code.COUNTERS_DISAGREE, run.caption, message, (run.run_id,))
     if len(servers) == 1 and abs((load := _load(servers[0], run)) - 1) > _SAME_LOAD:
         message = (
             f"The server counted {figure(load)} times the statements or commits that sysbench did."
         )
-        yield Finding(Code.COUNTERS_DISAGREE, run.caption, message, (run.Index,))
+        yield Finding(Code.COUNTERS_DISAGREE, run.caption, message, (run.run_id,))
     covered = min(each.covered_s.max() for each in servers) / (
         run.window_end_s - run.window_start_s
     )
     if covered < _LEAST_COVERAGE:
         message = f"The server's counters cover {covered:.0%} of the window."
-        yield Finding(Code.COLLECTOR_SHORT, run.caption, message, (run.Index,))
+        yield Finding(Code.COLLECTOR_SHORT, run.caption, message, (run.run_id,))
 
 
 def _by_kind(frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchbook.metrics.presentation import figure
 from benchbook.readers.counters import names
+from benchbook.runs.facts import RunFacts
 from benchbook.runs.intervals import Throughput
 from benchbook.samples.counters import Recording
 from benchbook.stats import Floats
@@ -33,7 +34,7 @@ class Steps(NamedTuple):
     """The tenth of the window, or -1 for a step that does not count."""
 
 
-def summed_up(recording: Recording, run: Any, load: Throughput | None) -> pd.DataFrame | str:
+def summed_up(recording: Recording, run: RunFacts, load: Throughput | None) -> pd.DataFrame | str:
     """A row per counter, by its name in lower case; or why the recording cannot be used.
 
     Each is taken both ways, since only the whole study may show which it is: as a running total
@@ -74,7 +75,7 @@ def _is_of_a_session(columns: Mapping[str, Floats]) -> bool:
     return len(questions) > 1 and bool((questions <= 5).all())
 
 
-def _steps_in_window(t_s: Floats, run: Any, load: Throughput | None) -> Steps:
+def _steps_in_window(t_s: Floats, run: RunFacts, load: Throughput | None) -> Steps:
     """A step counts if its middle is in the window, unless it reaches well beyond the run."""
     window_s = run.window_end_s - run.window_start_s
     slack_s = max(1, window_s / 100)
@@ -104,7 +105,9 @@ def _restarts(columns: Mapping[str, Floats], count: int) -> np.ndarray:
     return directions < 0
 
 
-def _why_no_bracket(columns: Mapping[str, Floats], run: Any, restarts: np.ndarray) -> str | None:
+def _why_no_bracket(
+    columns: Mapping[str, Floats], run: RunFacts, restarts: np.ndarray
+) -> str | None:
     def change(name: str) -> float:
         return float(np.diff(columns[name])[0]) if name in columns else math.nan
 

@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from enum import IntEnum
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from benchbook.runs.naming.counters import Name, Piece, Place
 from benchbook.runs.naming.sorts import Places, places_by_sort
-from benchbook.runs.naming.units import meaning, plain_values
+from benchbook.runs.naming.units import meaning, plain_values, usual_spellings
 from benchbook.runs.naming.words import (
+    BUILT_IN_TESTS,
     FILLER_WORDS,
     KINDS,
     STATEMENT,
@@ -20,7 +21,9 @@ from benchbook.runs.naming.words import (
 )
 
 _VERSION = re.compile(r"v?[0-9]+\.[0-9]+")
+_ADDRESS = re.compile(r"(?:10|127|172|192)(?:\.[0-9]{1,3}){3}")
 _LONGEST_NAME_IN_WORDS = 4
+_MOST_RIVALS = 3
 
 Phrase = list[Piece]
 
@@ -49,6 +52,7 @@ class Column(NamedTuple):
 
 def columns_of(names: list[Name]) -> list[Column]:
     """The columns that vary, in the order of the path."""
+    _spell_alike(names)
     loose = _keys_that_are_values(names)
     columns = _keyed_columns(names, loose)
     sorts = places_by_sort(names, loose)
@@ -59,14 +63,20 @@ def columns_of(names: list[Name]) -> list[Column]:
     ):
         _gather(sort, sorts.pop(sort), names, columns)
         positional = _positional_columns(names, loose)
-    for column in positional:
+    for column in sorted(positional, key=_is_guess):
         if keyed := next((each for each in columns if _fills_gaps(each, column)), None):
             pairs = zip(keyed.pieces, column.pieces, strict=True)
             keyed.pieces[:] = [own or word for own, word in pairs]
             continue
+        if keyed := next((each for each in columns if _is_rival(each, column)), None):
+            columns[columns.index(keyed)] = _with_rival(keyed, column, names)
+            continue
         is_taken = any(column.name == other.name for other in columns)
-        is_guess = any(kind_of(value) != column.name for value in column.values if value)
-        if is_taken and is_guess and column.naming in (Naming.RECOGNISED, Naming.ADJOINING):
+        if (
+            is_taken
+            and _is_guess(column)
+            and column.naming in (Naming.RECOGNISED, Naming.ADJOINING)
+        ):
             columns.append(Column("variant", Naming.NEUTRAL, column.pieces))
         else:
             columns.append(column)
@@ -90,6 +100,20 @@ def joined(segments: list[str], pieces: Sequence[Piece]) -> Piece | None:
     return Piece(text, pieces[0].segment, pieces[0].start, pieces[-1].end)
 
 
+def _spell_alike(names: list[Name]) -> None:
+    """So that MySQL and mysql, or 2T and 2TB, make no difference to how the names line up."""
+    usual = usual_spellings(token.text for name in names for token in name.tokens.values())
+    for name in names:
+        for place, token in name.tokens.items():
+            # A lone letter may be another thing in another place.
+            if len(token.text) > 1 and usual[token.text] != token.text:
+                name.tokens[place] = token._replace(text=usual[token.text])
+
+
+def _is_guess(column: Column) -> bool:
+    return any(kind_of(value) != column.name for value in column.values if value)
+
+
 def _position(column: Column) -> tuple[int, int]:
     return min((piece.segment, piece.start) for piece in column.pieces if piece)
 
@@ -100,6 +124,27 @@ def _fills_gaps(keyed: Column, words: Column) -> bool:
         word is None if own else (word or "").lower() in UNSET_WORDS
         for own, word in zip(keyed.values, words.values, strict=True)
     )
+
+
+def _is_rival(keyed: Column, words: Column) -> bool:
+    """In the place of gcc11 and gcc12, `clang` is a third value. A longer series is a sweep."""
+    starts = {(own.segment, own.start - len(keyed.name)) for own in keyed.pieces if own}
+    pairs = zip(keyed.values, words.values, strict=True)
+    return (
+        (keyed.naming, words.naming) == (Naming.ADJOINING, Naming.NEUTRAL)
+        and len(set(keyed.values) - {None}) <= _MOST_RIVALS
+        and all(bool(own) != bool(word) for own, word in pairs)
+        and starts == {(word.segment, word.start) for word in words.pieces if word}
+    )
+
+
+def _with_rival(keyed: Column, words: Column, names: list[Name]) -> Column:
+    def whole(name: Name, own: Piece) -> Piece:
+        start = own.start - len(keyed.name)
+        return Piece(name.segments[own.segment][start : own.end], own.segment, start, own.end)
+
+    each = zip(names, keyed.pieces, words.pieces, strict=True)
+    return words._replace(pieces=[whole(name, own) if own else word for name, own, word in each])
 
 
 def _keys_that_are_values(names: list[Name]) -> set[str]:
@@ -156,6 +201,7 @@ def _keyed_columns(names: list[Name], loose: set[str]) -> list[Column]:
                 names[index].tokens.pop((place[0], at), None)
         if is_echo:
             continue
+        _drop_bare_key(key, [name for index, name in enumerate(names) if index not in found])
         if assigned:
             columns.append(Column(key, Naming.ASSIGNED, pieces))
         elif key in ("v", "ver", "version"):
@@ -164,6 +210,14 @@ def _keyed_columns(names: list[Name], loose: set[str]) -> list[Column]:
             naming = Naming.NEUTRAL if key in FILLER_WORDS else Naming.ADJOINING
             columns.append(Column(key, naming, pieces))
     return columns
+
+
+def _drop_bare_key(key: str, names: list[Name]) -> None:
+    """Beside sz10 and sz20, a script with an empty variable wrote `sz`. Its value is missing."""
+    for name in names:
+        for place in list(name.tokens):
+            if name.word(place, 0) == key and (place[0], place[1] + 1) not in name.tokens:
+                name.drop(place, 0)
 
 
 def _says(piece: Piece | None, text: str) -> bool:
@@ -231,8 +285,22 @@ def _positional_columns(names: list[Name], loose: set[str]) -> list[Column]:
     paths = [_phrases(name, loose) for name in names]
     columns = []
     for phrases in _folder_levels([path[:-1] for path in paths]):
-        columns += _columns_of_level(names, phrases, "folder")
+        level = _columns_of_level(names, phrases, "folder")
+        columns += [_named_after_parent(column, names) for column in level]
     return columns + _columns_of_level(names, [path[-1] for path in paths], "variant")
+
+
+def _named_after_parent(column: Column, names: list[Name]) -> Column:
+    """nodes/1 and nodes/2 say what nodes_1 and nodes_2 do."""
+    parents = {
+        name.segments[piece.segment - 1].lower()
+        if piece and piece.segment and name.segments[piece.segment] == piece.text
+        else ""
+        for name, piece in zip(names, column.pieces, strict=True)
+    }
+    if column.name == "number" and len(parents) == 1 and _may_name(min(parents)):
+        return Column(min(parents), Naming.ADJOINING, column.pieces)
+    return column
 
 
 def _phrases(name: Name, loose: set[str]) -> list[Phrase]:
@@ -292,6 +360,10 @@ def _split(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
             yield from _split([phrase[at + 1 :] for phrase, at in cuts])
             return
     texts = list({tuple(piece.text for piece in phrase) for phrase in phrases})
+    if options := _options(texts):
+        for words in options:
+            yield [[piece for piece in phrase if piece.text in words] for phrase in phrases]
+        return
     for length in range(1, max(map(len, texts))):
         for at in (length, -length):
             if _are_independent([text[:at] for text in texts], [text[at:] for text in texts]):
@@ -299,6 +371,16 @@ def _split(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
                 yield from _split([phrase[at:] for phrase in phrases])
                 return
     yield phrases
+
+
+def _options(texts: list[tuple[str, ...]]) -> list[list[str]]:
+    """The words that come and go together, if one name has them all and one has none."""
+    fullest = max(texts, key=len)
+    in_order = all(text == tuple(word for word in fullest if word in text) for text in texts)
+    if () not in texts or not in_order or not all(word[0].isalpha() for word in fullest):
+        return []
+    together = groupby(fullest, key=lambda word: [word in text for text in texts])
+    return [list(words) for _, words in together]
 
 
 def _are_independent(left: list[tuple[str, ...]], right: list[tuple[str, ...]]) -> bool:
@@ -316,6 +398,10 @@ def _name(
     values: set[str], before: list[set[str]], after: list[set[str]], neutral: str
 ) -> tuple[str, Naming]:
     """A name from the values, or from the words around them (`before`: nearest first)."""
+    if len(values) > 1 and {value.lower() for value in values} <= BUILT_IN_TESTS:
+        return "test", Naming.RECOGNISED
+    if all(map(_ADDRESS.fullmatch, values)):
+        return "address", Naming.RECOGNISED
     kinds = Counter("test" if STATEMENT.match(value) else kind_of(value) for value in values)
     for kind in KINDS:
         count = kinds[kind]
@@ -337,6 +423,9 @@ def _name(
     # No server has a version 1: mysql_1 and mysql_2 only count.
     if leading or (after_server and "1" not in values) or all(map(_VERSION.match, values)):
         return "version", Naming.BUILD
+    nearest = min(before[0]).lower() if before and len(before[0]) == 1 else ""
+    if numeric and nearest.isalpha() and kind_of(nearest) == "test":
+        return nearest, Naming.NEUTRAL  # rw.20, tpcc_100
     if numeric:
         return "number" if all(value[-1].isdigit() for value in values) else "size", Naming.NEUTRAL
     return neutral, Naming.NEUTRAL
@@ -345,8 +434,8 @@ def _name(
 def _fixed_words(parts: list[set[str]]) -> list[str]:
     """The words that all paths have here, up to the first that cannot be part of a name."""
     words = (min(part).lower() if len(part) == 1 else "" for part in parts[:_LONGEST_NAME_IN_WORDS])
-    return list(
-        takewhile(
-            lambda word: word.isalpha() and word not in FILLER_WORDS and not kind_of(word), words
-        )
-    )
+    return list(takewhile(_may_name, words))
+
+
+def _may_name(word: str) -> bool:
+    return word.replace("_", "").isalpha() and word not in FILLER_WORDS and not kind_of(word)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchbook.runs.naming.stamps import Segment, segments_of, stamp_extents
-from benchbook.runs.naming.tokens import DATED_FOLDERS, Token, tokens_of
+from benchbook.runs.naming.tokens import DATED_FOLDERS, TIME_BELOW_DATE, Token, tokens_of
 from benchbook.runs.naming.words import (
     AGAIN_WORDS,
     BUILD_WORDS,
     COUNTING_WORDS,
     FILLER_WORDS,
+    INDEX_WORDS,
     LOAD_WORDS,
     ORDINALS,
     REPEAT_WORDS,
@@ -34,6 +35,10 @@ class Piece(NamedTuple):
     start: int
     end: int
     digits: str = ""
+
+
+def unplaced(text: str) -> Piece | None:
+    return Piece(text, 0, 0, 0) if text else None
 
 
 @dataclass
@@ -131,7 +136,22 @@ def _names(
             year = path.count("/", 0, dated.start())
             for place in ((year + below, 0) for below in range(3)):
                 name.tokens[place] = name.tokens[place]._replace(kind="stamp", digits="")
+    _mark_times_below_dates(names)
     return names
+
+
+def _mark_times_below_dates(names: list[Name]) -> None:
+    """In DATE/10-22-01/, unless the numbers are round or only some paths have such a folder."""
+    found = [time for name in names if (time := TIME_BELOW_DATE.search(name.path))]
+    if len(found) < len(names) or all(time["time"].endswith("0") for time in found):
+        return
+    for name, time in zip(names, found, strict=True):
+        depth, text = name.path.count("/", 0, time.end()), time["time"]
+        name.tokens = {
+            place: Token("stamp", text, 0, len(text)) if place == (depth, 0) else token
+            for place, token in name.tokens.items()
+            if place[0] != depth or not 0 < token.start < len(text)
+        }
 
 
 def _with_thread_counts(names: list[Name]) -> list[Name]:
@@ -251,13 +271,19 @@ def _is_amount(name: Name, place: Place) -> bool:
     return has_unit or name.word(place, -2) == "max"
 
 
+def _counting_word_at(name: Name, place: Place) -> int:
+    """The offset of the word that says what a number counts: run_2 and run_id_2."""
+    return -2 if name.word(place, -1) in INDEX_WORDS else -1
+
+
 def _take_repeats(names: list[Name]) -> None:
     by_word: dict[str, list[tuple[Name, Place]]] = defaultdict(list)
     for name in names:
         for place, token in name.numbers():
-            word = name.word(place, -1)
+            word = name.word(place, _counting_word_at(name, place))
             counting = word in REPEAT_WORDS or word in COUNTING_WORDS or word == "seed"
-            if counting and token.key in ("", word) and not _is_amount(name, place):
+            is_its_own = not token.key or token.key.split("_")[0] in (word, *INDEX_WORDS)
+            if counting and is_its_own and not _is_amount(name, place):
                 by_word[word].append((name, place))
     for word, members in by_word.items():
         counts = {name.tokens[place].integer for name, place in members}
@@ -269,7 +295,8 @@ def _take_repeats(names: list[Name]) -> None:
         if plain or goes_on or word == "seed" or counts_up(counts):
             for name, place in members:
                 name.repeats.append(name.take(place))
-                name.drop(place, -1)
+                for offset in range(_counting_word_at(name, place), 0):
+                    name.drop(place, offset)
     for name in names:
         for place in list(name.tokens):
             word, following = name.word(place, 0), name.word(place, 1)

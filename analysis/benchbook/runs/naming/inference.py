@@ -7,14 +7,22 @@ from typing import NamedTuple
 
 from benchbook.runs.labels import inferred_name
 from benchbook.runs.naming.columns import Column, Naming, columns_of, determines, joined
-from benchbook.runs.naming.counters import Name, Piece, counted_names, counts_up
+from benchbook.runs.naming.counters import Name, Piece, counted_names, counts_up, unplaced
+from benchbook.runs.naming.gaps import MOST_STRAYS, completed
 from benchbook.runs.naming.tokens import extensions
-from benchbook.runs.naming.units import QUANTITIES
-from benchbook.runs.naming.words import THREAD_WORDS, kind_of
+from benchbook.runs.naming.units import PRICED
+from benchbook.runs.naming.words import FILLER_WORDS, THREAD_WORDS, kind_of
 
-MOST_STRAYS = 0.2
 _LOAD = re.compile(r"(?:single|multi|all)(?:[-_]?(?:thread(?:s|ed)?|cores?))?", re.IGNORECASE)
-_NO_WORD = re.compile(rf"^$|[0-9][-_]?(?:t|{'|'.join(THREAD_WORDS)})?[-_.]$", re.IGNORECASE)
+# What may stand before a number that counts repeats: no word that says what else it is.
+_NO_WORD = re.compile(
+    rf"(?:^|/|[0-9][-_]?(?:t|{'|'.join(THREAD_WORDS)})?(?=[-_. ])"
+    rf"|(?<![a-z])(?:txt|{'|'.join(FILLER_WORDS - {'step', 'case', 'data'})}))[-_. #(]*$",
+    re.IGNORECASE,
+)
+_RUN_WORD = re.compile(r"(?<![a-z])runs?[-_ #/]*$", re.IGNORECASE)
+_JOB_WORD = re.compile(r"(?<![a-z])(?:job|slurm|pid)[-_ #/=]*$", re.IGNORECASE)
+_UNIT = re.compile(r"[^\W_]")
 # In a label of study.yml, braces would be fields.
 _ESCAPES = str.maketrans({"%": "%25", "{": "%7B", "}": "%7D"})
 
@@ -57,13 +65,18 @@ def read_paths(logs: Iterable[Log]) -> dict[str, Reading]:
         names = counted_names({path: counts[path] for path in counts if path not in strays}, rates)
     columns = columns_of(names)
     kept = _without_followers(_without_serials(columns, names))
-    labels = _uniquely_named([column for column in columns if column in kept])
+    dropped = [column for column in columns if column not in kept]
+    kept = [completed(column) for column in columns if column in kept]
+    labels = _uniquely_named(kept)
     is_stamped = _add_repeat(labels, names)
     _separate_remaining(labels, names)
-    bare = (label for label in labels if re.fullmatch("number(_[0-9])?", label))
-    counters = [label for label in bare if _counts_only(labels[label], names)]
+    counters = [
+        label
+        for label, column in zip(labels, kept, strict=False)
+        if column.naming == Naming.NEUTRAL or label in ("job", "slurm", "pid")
+        if _may_count(column.pieces, names)
+    ]
     counter = counters[-1] if counters and "repeat" not in labels else None
-    dropped = [column for column in columns if column not in kept]
     readings = {path: Reading({"file": _whole(path)}, []) for path in strays}
     for index, name in enumerate(names):
         followers = [piece for column in dropped if (piece := column.pieces[index])]
@@ -127,27 +140,41 @@ def _may_mark_steps(values: list[str | None]) -> bool:
     return counts_up(numbers) or (are_chance and len(numbers) == len(values))
 
 
-def _counts_only(pieces: list[Piece | None], names: list[Name]) -> bool:
-    """Whether they go 1, 2, 3 with no word before them to say of what: t8_1.log, or 1/t8.log."""
-    texts = {piece.text.lstrip("0") if piece else None for piece in pieces}
-    if len(texts) < 3 or texts != {str(number + 1) for number in range(len(texts))}:
+def _may_count(pieces: list[Piece | None], names: list[Name]) -> bool:
+    """Whether they go 1, 2, 3 with no word to say of what, as in t8_1.log; or follow `run`."""
+    texts = {piece.text for piece in pieces if piece}
+    sides = [_around(piece, name) for name, piece in zip(names, pieces, strict=True) if piece]
+
+    def follow(words: re.Pattern[str]) -> bool:
+        return all(words.search(before) and not _UNIT.match(after) for before, after in sides)
+
+    if follow(_RUN_WORD) and all(re.fullmatch("[01]?[0-9]|[a-eA-E]", text) for text in texts):
+        return True
+    if not all(re.fullmatch("[0-9]{1,9}", text) for text in texts):
         return False
-    befores = (
-        name.segments[piece.segment][: piece.start]
-        for name, piece in zip(names, pieces, strict=True)
-        if piece
-    )
-    return all(map(_NO_WORD.search, befores))
+    first, last = min(map(int, texts)), max(map(int, texts))
+    # The first of t8.log and t8_2.log needs no number.
+    starts = first <= 2 if None in pieces else first <= 1 and len(texts) > 2
+    return follow(_JOB_WORD) or (starts and last - first < len(texts) and follow(_NO_WORD))
+
+
+def _around(piece: Piece, name: Name) -> tuple[str, str]:
+    """The path before it, and the rest of its own segment."""
+    own = name.segments[piece.segment]
+    return "/".join([*name.segments[: piece.segment], own[: piece.start]]), own[piece.end :]
 
 
 def _without_followers(columns: list[Column]) -> list[Column]:
     """Leaves out each column that says just what better named ones say, no more and no less."""
     kept: list[Column] = []
-    for column in sorted(columns, key=lambda each: (None in each.pieces, each.naming)):
+    # A bare number says least: 01_baseline is `baseline`.
+    for column in sorted(
+        columns, key=lambda each: (None in each.pieces, each.name == "number", each.naming)
+    ):
         values = column.values
         implied = [other.pieces for other in kept if determines(values, other.values)]
         # Costs need these, whatever they follow.
-        priced = column.name in {"instance", "volume", *QUANTITIES}
+        priced = column.name in PRICED
         needed = priced and column.name not in (each.name for each in kept)
         if needed or not determines(_rows(implied, len(values)), values):
             kept.append(column)
@@ -208,7 +235,3 @@ def _separate_remaining(labels: dict[str, list[Piece | None]], names: list[Name]
 
 def _whole(path: str) -> Piece | None:
     return unplaced(path.translate(_ESCAPES))
-
-
-def unplaced(text: str) -> Piece | None:
-    return Piece(text, 0, 0, 0) if text else None

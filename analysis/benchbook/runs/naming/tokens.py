@@ -29,6 +29,11 @@ _PUNCTUATED = (
     r"(?<=(?:iops|e_gb|ibps)[-_=])[0-9]{1,2}[,_][0-9]00(?![0-9])|(?<=cost[-_=])[0-9]+[.,_][0-9]+"
 )
 DATED_FOLDERS = re.compile(rf"(?:^|(?<=/)){_YEAR}/{_MONTH}/{_DAY}/")
+TIME_BELOW_DATE = re.compile(
+    rf"(?:{_DATE})/(?P<time>{_HOUR}(?P<gap>[-_]?){_SIXTY}(?P=gap){_SIXTY})(?![^\W_])"
+)
+# As in a rotated t8.log.2.
+_BEFORE_COUNT = re.compile(r"(?<=.\.)(?:txt|log|out)(?=\.[0-9]+$)")
 _EXTENSIONS = re.compile(
     r"(?<=.)(?:\.(?:txt|log|out|res|csv|json|gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE
 )
@@ -49,11 +54,12 @@ def _stamp(extent: Extent) -> str:
     if extent == Extent.DATE:
         # The year in 10-11-2025-03-01 belongs to what follows it.
         return rf"{_ISO_DATE}|(?:{_DATE})(?!(?<={_YEAR})[-_.]{_MONTH}[-_.]{_DAY})"
-    seconds = f"(?:(?P=gap){_SIXTY})?" if extent == Extent.SECONDS else ""
+    seconds = rf"(?:(?P=gap){_SIXTY}(?:[.,][0-9]{{6,9}})?)?" if extent == Extent.SECONDS else ""
     time = rf"{_HOUR}(?P<gap>[-_.:h]?){_SIXTY}{seconds}Z?"
     return (
         rf"(?:{_DATE})(?:[-_.T ]?{time}(?![0-9]|[a-z]))?|{_WORDED_DATE}"
-        rf"|[0-9]{{2}}{_MONTH}{_DAY}[-_.T]{_HOUR}{_SIXTY}{_SIXTY}"
+        rf"|[0-9]{{2}}{_MONTH}{_DAY}[-_.T]{_HOUR}{_SIXTY}{_SIXTY}|2[0-9]{_MONTH}{_DAY}"
+        rf"|{_YEAR}(?:-1?[0-9]-[1-3]?[0-9]|年[01]?[0-9]月[0-3]?[0-9]日)"
         rf"|{_HOUR}:{_SIXTY}(?::{_SIXTY})?"
         r"|1[4-9][0-9]{8}(?<!0000)(?:[0-9]{3})?"
     )
@@ -103,7 +109,8 @@ def extensions(name: str) -> str:
 def tokens_of(name: str, dots_separate: bool, extent: Extent) -> tuple[Token, ...]:
     """The name's tokens, without its extensions. `dots_separate` makes two numbers of 16.1."""
     tokens: list[Token] = []
-    for found in _lexer(dots_separate, extent).finditer(name.removesuffix(extensions(name))):
+    stem = _BEFORE_COUNT.sub("...", name.removesuffix(extensions(name)))
+    for found in _lexer(dots_separate, extent).finditer(stem):
         kind = "stamp" if found["stamp"] else "number" if found["number"] else "word"
         token = Token(kind, found[0], found.start(), found.end(), found["digits"] or "")
         if tokens and _continues_value(name, tokens[-1], token):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
 
 from benchbook.runs.naming.counters import Piece
@@ -11,12 +12,18 @@ QUANTITIES = frozenset(
     {"volume_gb", "volume_iops", "volume_mibps", "volumes", "nodes", "cpus", "hourly_cost"}
     | {"logical_bytes_per_txn"}
 )
+_UNDOTTED = re.compile(r"^([cmri][3-8][a-z]*?)[-_]?([0-9]*xlarge|large)$")
+PRICED = QUANTITIES | {"instance", "volume"}
+# 10k rows are not 10.
+_COUNT = re.compile(r"(?:\w+_)?(?:rows?|records?|table_size|events|requests|qps|tps|rate)")
 _NAMED_UNIT = re.compile(r"(?:^|_)([kmgt])i?b(?:ps)?$")
 
 
 def plain_values(name: str, pieces: list[Piece | None]) -> list[Piece | None]:
     """2G and 12G are the numbers 2 and 12; 512M and 2G stay as they are, as does volume_gb=2T."""
     pieces = _spelt_alike(pieces)
+    if name == "instance":
+        return [_dotted(piece) if piece else None for piece in pieces]
     if name in QUANTITIES:
         pieces = [_without_underscore(piece) if piece else None for piece in pieces]
     if name.rpartition("_")[2] == "iops":
@@ -32,7 +39,7 @@ def plain_values(name: str, pieces: list[Piece | None]) -> list[Piece | None]:
     # BP25 beside BP25GB shows that the names without a unit mean the same one.
     is_implied = not bare or any(piece.digits in bare for piece in sized)
     shared = all(piece.digits for piece in present) and len({meaning(_unit(p)) for p in sized}) == 1
-    if name in QUANTITIES or not shared or not is_implied:
+    if name in QUANTITIES or _COUNT.fullmatch(name) or not shared or not is_implied:
         return pieces
     return [_bare(piece) if piece else None for piece in pieces]
 
@@ -42,13 +49,23 @@ def meaning(text: str) -> str:
     return re.sub(r"^([0-9.]*[kmgt])i?b$", r"\1", text.casefold())
 
 
-def _spelt_alike(pieces: list[Piece | None]) -> list[Piece | None]:
-    """Each value in its commonest spelling."""
-    counts = Counter(piece.text for piece in pieces if piece)
+def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+    """For each text, the commonest spelling of what it means."""
+    counts = Counter(texts)
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         usual.setdefault(meaning(text), text)
-    return [piece._replace(text=usual[meaning(piece.text)]) if piece else None for piece in pieces]
+    return {text: usual[meaning(text)] for text in counts}
+
+
+def _spelt_alike(pieces: list[Piece | None]) -> list[Piece | None]:
+    usual = usual_spellings(piece.text for piece in pieces if piece)
+    return [piece._replace(text=usual[piece.text]) if piece else None for piece in pieces]
+
+
+def _dotted(piece: Piece) -> Piece:
+    """r6g_xlarge as the price book spells it."""
+    return piece._replace(text=_UNDOTTED.sub(r"\1.\2", piece.text))
 
 
 def _unit(piece: Piece) -> str:

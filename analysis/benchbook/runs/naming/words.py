@@ -12,9 +12,13 @@ THREAD_WORDS = _words(
 )
 # These may stand for the threads too, but only a number that equals them shows it.
 LOAD_WORDS = _words("t c n nt dop conc concurrency parallel worker workers jobs")
-REPEAT_WORDS = _words("repeat repetition try iter iteration attempt trial round pass rerun")
+REPEAT_WORDS = _words(
+    "repeat repetition replicate try iter iteration attempt trial round pass rerun 第"
+)
 # These count repeats only where their numbers run from the start without gaps.
-COUNTING_WORDS = _words("run r rep retry loop take sample")
+COUNTING_WORDS = _words("run r rep retry loop take sample cycle exec execution it")
+# These may stand between such a word and its number: run_id=2.
+INDEX_WORDS = _words("id no nr num number index idx")
 ORDINALS = _words("first second third fourth fifth")
 # Beside a name that lacks them, these make a repeat of it.
 AGAIN_WORDS = _words("rerun again")
@@ -44,9 +48,12 @@ WORKLOAD = (
 STATEMENT = re.compile(
     r"(?:insert|delete|update|select|scan|point|lookup)s?(?![a-z])", re.IGNORECASE
 )
+BUILT_IN_TESTS = _words("cpu memory fileio mutex threads read write")
 INSTANCE = (
     r"(?:db\.)?[a-z]{1,3}[0-9]{1,2}[a-z]{0,4}(?:-flex)?"
     r"\.(?:[0-9]*xlarge|large|medium|small|micro|nano|metal(?:-[0-9]+xl)?)"
+    # Without the dot, only what cannot be a count and a word: c8_large may be 8 clients.
+    r"|[cmri][3-8][a-z]{0,3}[-_]?[0-9]*xlarge|[cmri](?:[5-7]|[3-8][a-z]{1,3})[-_]large"
     r"|[a-z][0-9][a-z]?-(?:standard|highmem|highcpu)-[0-9]+"
     r"|standard_[a-z]{1,2}[0-9]+[a-z]*(?:_v[0-9])?"
 )
@@ -61,6 +68,7 @@ SERVER_BUILD = r"(?:fbmy|my|ma)[0-9]{4,6}"
 COMPOUNDS = (
     r"ext[234]|f2fs|gp[23]|io[12]|st1|sc1|lz4|x86[-_]64|a(?:rm|md|arch)64|ec2|s3|k8s"
     rf"|percona[-_]server|{SERVER_BUILD}|{MONTH}[0-9]{{1,2}}|[0-9]{{1,3}}x[0-9]+[km]"
+    r"|(?:flush|redo|slow|general)_log|log_(?:file|buffer)(?=_size)"
 )
 
 KINDS = {
@@ -72,7 +80,8 @@ KINDS = {
     "volume": r"gp[23]|io[12]|st1|sc1",
     "disk": r"ssd|hdd|nvme|sata|optane",
     "compression": r"lz4|zstd|zlib|snappy|lzma",
-    "test": rf"{WORKLOAD}|r[ow]|wo|tpcc|readonly|readwrite|(?:rnd|seq)(?:rd|wr|rw|rewr)",
+    "test": rf"{WORKLOAD}|r[ow]|wo|tpcc|readonly|readwrite|(?:rnd|seq)(?:rd|wr|rw|rewr)"
+    r"|(?:rand|seq)(?:read|write)",
     "commit": COMMIT,
 }
 _KIND = re.compile(
