@@ -126,13 +126,14 @@ def iostat(
     return text
 
 
-def vmstat(written, *, busy=40, swapped=0):
+def vmstat(written, *, busy=40, swapped=0, waiting=0, steal=0):
+    """`waiting` and `steal` are one percentage, or one per report."""
     text = "procs -----------memory---------- ---swap-- -----io---- -system-- ------cpu-----\n"
     text += " r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
-    for kib in [777777, *written]:
-        text += (
-            f" 1  0  0 1000 12 12  0 {swapped} 160 {kib:.0f} 500 2000 {busy} 0 {100 - busy} 0 0\n"
-        )
+    rows = np.column_stack(np.broadcast_arrays(written, waiting, steal))
+    for kib, wa, st in [(777777, 0, 0), *rows]:
+        cpu = f"{busy} 0 {100 - busy - wa - st:.0f} {wa:.0f} {st:.0f}"
+        text += f" 1  0  0 1000 12 12  0 {swapped} 160 {kib:.0f} 500 2000 {cpu}\n"
     return text
 
 

@@ -346,9 +346,14 @@ class Code(Enum):
         "A cost is unknown",
         "Add the label or price that the message names, or give `hourly_cost`.",
     )
+    BURST_ENDED = (
+        "note",
+        "A burst ended before the window",
+        "Quote the sustained speed: sysbench's own summary includes the burst.",
+    )
     VOLUME_BURSTING = (
         "warning",
-        "A volume may have been bursting",
+        "A run may have lived on burst credits",
         "Run until the credits are spent: this price does not buy that speed for long.",
     )
     PERIOD_PARTLY_COVERED = (

@@ -238,6 +238,10 @@ OF_A_STUDY = {
     "cost-unknown": tuple(
         (run(), {"labels": {"instance": name}}) for name in ("c5.larg", "c5.large")
     ),
+    "burst-ended": tuple(
+        (run([500] * 30 + [after] * 70), {"labels": {"volume": "gp2", "volume_gb": 300}})
+        for after in (150, 500)
+    ),
     "volume-bursting": tuple(
         (run(), {"labels": {"volume": "gp2", "volume_gb": gb}}) for gb in (100, 2000)
     ),

@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from benchbook.metrics.pricing import burst_warning, is_priced, monthly_cost
+from benchbook.metrics.pricing import is_priced, monthly_cost
 from benchbook.sheets.prices import bundled, read_price_book
 
 BOOK = read_price_book(
@@ -100,31 +100,6 @@ def test_an_hourly_cost_has_its_own_plan_unless_the_book_has_only_one():
 def test_only_cost_labels_ask_for_a_cost():
     assert is_priced({"hourly_cost": 0})
     assert not is_priced({"engine": "InnoDB", "instance": None, "volume_gb": float("nan")})
-
-
-@pytest.mark.parametrize(
-    ("labels", "duration_s", "iops", "warning"),
-    [
-        (
-            {"volume_gb": 100},
-            600,
-            2100,
-            "sustains 300 IOPS, but did 2100; at that rate its credits last 50 minutes",
-        ),
-        ({"volume_gb": 10}, 600, None, "sustains 100 IOPS, but can burst to 3000 for 31 minutes"),
-        ({"volume_gb": 100}, 600, 300, None),
-        ({"volume_gb": 100, "volumes": 2, "nodes": 2}, 600, 600, None),
-        ({"volume_gb": 100, "volumes": 2, "nodes": 2}, 600, 1200, "but did 600"),
-        ({"volume_gb": 900}, 86400, None, None),
-        ({"volume_gb": 1000}, 600, None, None),
-        ({"volume": "gp3", "volume_gb": 100}, 600, 3000, None),
-        ({"instance": "db.t4g.large"}, None, None, "db.t4g.large is burstable"),
-        ({"instance": "trn1.2xlarge"}, None, None, None),
-    ],
-)
-def test_bursting(labels, duration_s, iops, warning):
-    found = burst_warning({"volume": "gp2"} | labels, duration_s, iops)
-    assert warning in found if warning else found is None
 
 
 @pytest.mark.parametrize("study", ["cloud-volumes", "cpu-families"])

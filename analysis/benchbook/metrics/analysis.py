@@ -26,7 +26,8 @@ from benchbook.metrics.counters.writes import writes
 from benchbook.metrics.differences import Differences, differences
 from benchbook.metrics.estimates import RunValues, measure_runs
 from benchbook.metrics.filters import filtered, filtered_table
-from benchbook.metrics.limits import limits
+from benchbook.metrics.limits.bursts import bursts
+from benchbook.metrics.limits.verdict import limits
 from benchbook.metrics.measurements import measurements, tabulated_metrics
 from benchbook.metrics.pairing import Pairing, pair_up
 from benchbook.metrics.percentiles import RANKS, percentiles
@@ -87,7 +88,12 @@ class Analysis(Observations):
     @cached_property
     def saturation(self) -> Answer:
         answer = saturation(self.configurations)
-        return answer._replace(frame=answer.frame.join(limits(self.configurations)))
+        limited = limits(self.configurations, self.resources, self.counters, self.manifest)
+        return answer._replace(frame=answer.frame.join(limited))
+
+    @cached_property
+    def bursts(self) -> Answer:
+        return bursts(self, self.configurations)
 
     @cached_property
     def scalability(self) -> Answer:
@@ -136,7 +142,8 @@ class Analysis(Observations):
         answers = (self.saturation, self.scalability, self.measurements, self.cost, self.pairs)
         found = [
             *(each for part in (*parts, *answers, self.differences) for each in part.findings),
-            *check_runs(self.runs, self.variation),
+            *self.bursts.findings,
+            *check_runs(self.runs, self.variation, self.bursts.frame.burst_end_s),
             *check_collectors(self, self.resources),
             *check_hosts(self),
             *self.counters.findings,
@@ -215,7 +222,9 @@ CHOOSING: dict[str, Callable[[Analysis, pd.Index], pd.DataFrame]] = {
 _TABLES: dict[str, Maker] = {
     **dict.fromkeys(CHOOSING, lambda a, name: CHOOSING[name](a, a.configurations.frame.index)),
     "files": _plain(lambda a: a.files.frame),
-    "runs": _per_run(lambda a: inventory.runs(a, a.measured, a.resources).frame),
+    "runs": _per_run(
+        lambda a: inventory.runs(a, a.measured, a.resources).frame.join(a.bursts.frame)
+    ),
     "collectors": _per_run(lambda a: inventory.collectors(a, a.resources).frame),
     "saturation": _per_config(lambda a: a.saturation.frame),
     "scalability": _per_config(lambda a: a.scalability.frame),

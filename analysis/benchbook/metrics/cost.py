@@ -1,6 +1,5 @@
 """What throughput costs, and which configurations no other beats in both."""
 
-import math
 from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
@@ -9,9 +8,9 @@ import pandas as pd
 
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.configurations import Configuration, Configurations
+from benchbook.metrics.configurations import Configurations
 from benchbook.metrics.presentation import Answer, over
-from benchbook.metrics.pricing import HOURS_PER_MONTH, burst_warning, is_priced, monthly_cost
+from benchbook.metrics.pricing import HOURS_PER_MONTH, is_priced, monthly_cost
 from benchbook.runs.labels import group_ids
 from benchbook.schema import catalog
 from benchbook.sheets.prices import PriceBook
@@ -27,7 +26,6 @@ def cost(configurations: Configurations, book: PriceBook) -> Answer:
     given: dict[Any, Any] = typed.to_dict("index")
     rows, config_ids = [], []
     problems = defaultdict(list)
-    findings = []
     priced = any(map(is_priced, given.values()))
     for config_id, config in configurations.by_id.items() if priced else ():
         pricing = monthly_cost(given[config_id], book)
@@ -39,8 +37,7 @@ def cost(configurations: Configurations, book: PriceBook) -> Answer:
         config_ids += [config_id] * len(pricing.plans)
         for problem in pricing.problems:
             problems[problem].append(config.caption)
-        findings += _bursting(config, given[config_id])
-    findings += [
+    findings = [
         Finding(Code.COST_UNKNOWN, listed(names, 1), why) for why, names in problems.items()
     ]
 
@@ -57,15 +54,6 @@ def cost(configurations: Configurations, book: PriceBook) -> Answer:
         table.cost_month, per_second * HOURS_PER_MONTH * 3600 / 1e6
     )
     return Answer(table, findings)
-
-
-def _bursting(config: Configuration, given: dict[str, Any]) -> list[Finding]:
-    duration_s = None if math.isnan(config.duration_s) else config.duration_s
-    iops = (config.reads_s + config.writes_s) / config.database_hosts
-    warning = burst_warning(given, duration_s, iops)
-    return (
-        [Finding(Code.VOLUME_BURSTING, config.caption, warning, config.run_ids)] if warning else []
-    )
 
 
 def with_frontier(configurations: Configurations, costs: pd.DataFrame) -> pd.DataFrame:

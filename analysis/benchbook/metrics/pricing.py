@@ -1,7 +1,6 @@
 """What a configuration costs a month, from its labels and a price book."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -28,14 +27,6 @@ _VOLUME_CHARGES = {
     "iops_month": "volume_iops",
     "mibps_month": "volume_mibps",
 }
-
-# The terms of Amazon EBS gp2 volumes.
-_GP2_IOPS_PER_GB = 3
-_GP2_LEAST_IOPS = 100
-_GP2_BURST_IOPS = 3000
-_GP2_CREDITS = 5_400_000
-_NOTICEABLE_BURST = 1.05
-_BURSTABLE_INSTANCE = re.compile(r"(db\.)?t[0-9][a-z]?\.\w+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,47 +66,6 @@ def monthly_cost(labels: Mapping[str, object], book: PriceBook) -> Pricing:
     undated = dict.fromkeys(item for item, seen in bill.dates if seen is None)
     dates = date_span([seen for _, seen in bill.dates])
     return Pricing(plans, list(dict.fromkeys(bill.problems)), dates, list(undated))
-
-
-def burst_warning(
-    labels: Mapping[str, object], duration_s: float | None, measured_iops: float | None
-) -> str | None:
-    """Why the run may have lived on credits. `measured_iops` is that of one node's volumes."""
-    warnings = [_gp2_warning(labels, duration_s, measured_iops)]
-    instance = _text(labels, "instance") or ""
-    if _BURSTABLE_INSTANCE.fullmatch(instance):
-        warnings.append(
-            f"{instance} is burstable: under a lasting load it slows to its baseline CPU share, "
-            "or is billed extra."
-        )
-    return " ".join(filter(None, warnings)) or None
-
-
-def _gp2_warning(
-    labels: Mapping[str, object], duration_s: float | None, measured_iops: float | None
-) -> str | None:
-    size = _number(labels, "volume_gb")
-    if (_text(labels, "volume") or "").lower() != "gp2" or not size:
-        return None
-    baseline = max(_GP2_LEAST_IOPS, _GP2_IOPS_PER_GB * size)
-    if baseline >= _GP2_BURST_IOPS:
-        return None
-    sustains = f"A gp2 volume of {size:g} GB sustains {baseline:.0f} IOPS"
-    if measured_iops is not None and not math.isnan(measured_iops):
-        each = measured_iops / (_number(labels, "volumes") or 1)
-        if each <= baseline * _NOTICEABLE_BURST:
-            return None
-        minutes = _GP2_CREDITS / (each - baseline) / 60
-        return (
-            f"{sustains}, but did {each:.0f}; at that rate its credits last {minutes:.0f} minutes."
-        )
-    if duration_s and baseline + _GP2_CREDITS / duration_s <= baseline * _NOTICEABLE_BURST:
-        return None
-    minutes = _GP2_CREDITS / (_GP2_BURST_IOPS - baseline) / 60
-    return (
-        f"{sustains}, but can burst to {_GP2_BURST_IOPS} for {minutes:.0f} minutes, "
-        "and the run's IOPS were not measured."
-    )
 
 
 class _Bill:

@@ -72,13 +72,19 @@ def resource_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataF
 
 
 def run_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataFrame:
+    frame = interval_values(observed, run_ids)
+    return beside_labels(observed.runs.labels.loc[frame.run_id], frame)
+
+
+def interval_values(observed: Observations, run_ids: Sequence[int]) -> pd.DataFrame:
+    """The columns of RUN_SAMPLES."""
     resources, runs = observed.resources, observed.runs
     facts = runs.facts.loc[list(run_ids), _OF_RUNS].astype({"threads": "Int64"})
     renamed = ", ".join(f"{name} AS disk_{name}" for name in _OF_DISKS)
     with observed.sampled(run_ids) as con:
         resources.define(con)
         con.register("wanted", facts.reset_index())
-        frame = con.execute(f"""
+        return con.execute(f"""
             SELECT {", ".join(RUN_SAMPLES)} FROM (
                 SELECT *, {_IN_WINDOW}, {renamed}
                 FROM wanted JOIN (SELECT {_OF_INTERVALS} FROM run_intervals) USING (run_id)
@@ -86,4 +92,3 @@ def run_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataFrame:
                 LEFT JOIN {by_interval()} USING (run_id, t_s)
             ) ORDER BY run_id, t_s
         """).df()
-    return beside_labels(runs.labels.loc[frame.run_id], frame)

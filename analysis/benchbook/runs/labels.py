@@ -84,6 +84,14 @@ def numbers(labels: pd.DataFrame, name: str) -> pd.Series:
     return pd.to_numeric(labels[name], errors="coerce").astype("float64")
 
 
+def amounts(column: pd.Series) -> pd.Series:
+    """A label as numbers in its proportions, also if it has sizes such as 600GB and 1.2TB."""
+    texts = column.dropna().map(spell)
+    if all(map(_SIZE.fullmatch, texts)):
+        return texts.map(_bytes_of).astype("float64").reindex(column.index)
+    return pd.to_numeric(column, errors="coerce").astype("float64")
+
+
 def ordered_values(column: pd.Series, order: Sequence[str] = ()) -> list[Any]:
     """The values present: those that `order` lists first, then the rest in natural order."""
     values = list(column.dropna().unique())

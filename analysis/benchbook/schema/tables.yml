@@ -118,6 +118,19 @@ runs:
       heading: Percentile latency (ms)
       phrase: tail latency
       better: lower
+    burst_phase:
+      means: Whether the window lies in a burst, after it or without one (sustained), or is mixed
+      type: text
+      heading: Phase
+    burst_end_s:
+      means: When a burst was seen to end, as when credits run out
+      heading: Burst ended (s)
+    burst_tps:
+      means: Throughput in the second half of that burst
+      heading: In the burst ({tps})
+    sustained_tps:
+      means: Throughput after it
+      heading: After the burst ({tps})
 
 collectors:
   description: One row per run and collector, with how it was placed in time
@@ -192,7 +205,7 @@ saturation:
     disk_read_request_kib: Mean size of a read
     disk_write_request_kib: Mean size of a write
     limited_by:
-      means: cpu, io, steal or unknown
+      means: cpu, io, memory, locks, flushing, replication, client, steal or unknown
       type: text
     limit_evidence:
       means: The measurements behind limited_by

@@ -15,11 +15,20 @@ STALL_SHARE = 0.1
 FLAT_RANGE = 0.2
 # An F ratio that independent noise in five groups of six passes under once in a hundred times.
 _BEYOND_NOISE = 9
+_LEAST_STEP = 0.08
+_STEP_ERRORS = 6
 
 
 class Slowdown(NamedTuple):
     early: float
     late: float
+
+
+class StepDown(NamedTuple):
+    at: int
+    """The first sample at the lower level."""
+    before: float
+    after: float
 
 
 def warmup_length(values: Floats) -> int:
@@ -105,3 +114,33 @@ def slowdown(values: Floats) -> Slowdown | None:
     if best < 8 and started_fast and early > SLOWDOWN_RATIO * tenths[-2:].max() + 2 * noise:
         return Slowdown(float(early), float(late))
     return None
+
+
+def step_down(values: Floats) -> StepDown | None:
+    """A sudden fall from a level that had held, to one from which the series does not come back.
+
+    The levels are those beside the fall, since a warm-up may come before it and a trend after.
+    """
+    widths = dict.fromkeys(max(MSER_BATCH, len(values) // parts) for parts in (20, 50, 200))
+    steps = (_step_down(values, width) for width in widths if len(values) >= 6 * width)
+    return next(filter(None, steps), None)
+
+
+def _step_down(values: Floats, width: int) -> StepDown | None:
+    totals = np.append(0, np.cumsum(values))
+    means = (totals[width:] - totals[:-width]) / width
+    at = int(np.argmax(means[:-width] - means[width:])) + width
+    before, after = means[at - width], means[at]
+    fall, middle = before - after, (before + after) / 2
+    early, late = values[at - width : at], values[at : at + width]
+    error = np.sqrt((early.var() + late.var()) / width)
+    # A server that hangs has not settled at a lower speed.
+    if fall < max(_LEAST_STEP * before, _STEP_ERRORS * error) or values[at:].mean() <= before / 100:
+        return None
+    near = max(2, width // 4)
+    is_sudden = early[-near:].mean() - late[:near].mean() > 0.7 * fall
+    is_sudden &= fall > 0.7 * (before - np.median(values[at:]))
+    is_high = means > middle
+    held = is_high[np.argmax(is_high) : at - width + 1].mean() > 0.9
+    lasts = is_high[at:].mean() < 0.1 and at not in (width, len(values) - width)
+    return StepDown(at, float(before), float(after)) if is_sudden and held and lasts else None

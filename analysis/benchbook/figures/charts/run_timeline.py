@@ -14,6 +14,7 @@ from benchbook.figures.palette import ALARM, PARTS
 from benchbook.figures.phrases import number, sentences
 from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
+from benchbook.metrics.counters.stalls import Mover, moving_with_stalls
 from benchbook.runs.facts import RunFacts, rows_of
 
 Columns = dict[str, NDArray[Any]]
@@ -46,14 +47,19 @@ def run_timelines(
             }
         )
     )
-    stalls = _by_run(analysis.table("stalls")[["run_id", "stall_start_s", "stall_s"]])
+    stalled = analysis.table("stalls")[["run_id", "stall_start_s", "stall_s"]]
+    stalled = stalled[stalled.run_id.isin(run_ids)].astype({"run_id": "int64"})
+    stalls = _by_run(stalled)
+    movers = moving_with_stalls(analysis, analysis.counters, stalled) if stalls else {}
     charts = {}
     for run in rows_of(analysis.runs.facts.loc[list(run_ids)]).values():
         colour = subset.look(run.config_id).colour if run.is_used else GREY
         layers = _of_sysbench(run, intervals.get(run.run_id), colour, most_points)
         layers |= _of_collectors(resources.get(run.run_id), most_points)
         if any(len(line.x) > 1 for lines in layers.values() for line in lines):
-            charts[run.run_id] = _chart(run, layers, stalls.get(run.run_id))
+            counters = [(each, _of_mover(each, most_points)) for each in movers.get(run.run_id, ())]
+            burst_end_s = analysis.bursts.frame.burst_end_s[run.run_id]
+            charts[run.run_id] = _chart(run, layers, stalls.get(run.run_id), counters, burst_end_s)
     return charts
 
 
@@ -110,7 +116,17 @@ def _of_collectors(rows: Columns | None, most: int) -> dict[str, list[Layer]]:
     return panels
 
 
-def _chart(run: RunFacts, layers: dict[str, list[Layer]], stalls: Columns | None) -> Chart:
+def _of_mover(mover: Mover, most: int) -> Layer:
+    return _line(mover.t_s, mover.values, PARTS[0], most)
+
+
+def _chart(
+    run: RunFacts,
+    layers: dict[str, list[Layer]],
+    stalls: Columns | None,
+    counters: list[tuple[Mover, Layer]],
+    burst_end_s: float,
+) -> Chart:
     last = max(each.x[-1] or 0 for lines in layers.values() for each in lines)
     end = max(last, 0 if pd.isna(run.duration_s) else run.duration_s) or 1
     marks = []
@@ -118,11 +134,17 @@ def _chart(run: RunFacts, layers: dict[str, list[Layer]], stalls: Columns | None
         marks.append(Mark(start=0, end=min(end, run.window_start_s), name="warm-up, left out"))
     if not pd.isna(run.until_s) and run.window_end_s < end:
         marks.append(Mark(start=run.window_end_s, end=end, name="after the window"))
+    is_shaded = bool(marks)
+    if burst_end_s > 0:
+        marks.append(Mark(start=burst_end_s, name="burst ends", colour=ALARM))
     x = Axis(title="Time since the load began (s)", limits=(0, end))
     panels = [
         Panel(x=x, y=Axis(title=title), layers=lines, marks=marks)
         for title, lines in layers.items()
     ]
+    for mover, line in counters:
+        y = Axis(title="Per second" if mover.is_rate else "Level")
+        panels.append(Panel(x=x, y=y, layers=[line], title=mover.counter, marks=marks))
     if stalls:
         lengths = stalls["stall_s"]
         panels[0].layers.append(
@@ -142,8 +164,10 @@ def _chart(run: RunFacts, layers: dict[str, list[Layer]], stalls: Columns | None
         name=f"run-{run.run_id}",
         title="Timeline",
         note=sentences(
-            marks and "Only the unshaded part counts.",
+            is_shaded and "Only the unshaded part counts.",
             stalls and "Triangles mark stalls: stretches under a tenth of the median throughput.",
+            counters
+            and "The server's counters that stand out in them come last: evidence, not proof.",
             THINNED,
         ),
         panels=panels,

@@ -14,7 +14,16 @@ MOST_LISTED = 4
 _BUSY_PCT = 90
 _WORTH_TELLING = 1.5
 _COLLAPSED = 0.8
-_LIMITS = {"cpu": "CPU", "io": "disk I/O", "steal": "the hypervisor"}
+_LIMITS = {
+    "cpu": "CPU",
+    "io": "disk I/O",
+    "memory": "memory",
+    "locks": "row locks",
+    "flushing": "the engine's background writes",
+    "replication": "replication",
+    "client": "the client or the network",
+    "steal": "the hypervisor",
+}
 
 
 def _tps(subset: StudySubset, config_id: Any) -> str:

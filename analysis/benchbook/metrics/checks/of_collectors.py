@@ -9,7 +9,7 @@ import pandas as pd
 from benchbook.config.model import DATABASE
 from benchbook.errors import listed
 from benchbook.findings import Code, Finding
-from benchbook.metrics.limits import CPU_FULL_PCT
+from benchbook.metrics.limits.measured import CPU_FULL_PCT
 from benchbook.metrics.presentation import figure
 from benchbook.samples.hosts import CLIENT, OTHER, UNKNOWN
 from benchbook.samples.observations import Observations

@@ -35,7 +35,7 @@ class _Varied(NamedTuple):
     latency_p99_ms: float
 
 
-def check_runs(runs: Runs, variation: Variation) -> list[Finding]:
+def check_runs(runs: Runs, variation: Variation, burst_end_s: pd.Series) -> list[Finding]:
     facts = runs.facts
     backwards = facts.is_used[::-1]
     retried = backwards.groupby([facts.path, facts.threads], dropna=False).cummax()
@@ -47,7 +47,8 @@ def check_runs(runs: Runs, variation: Variation) -> list[Finding]:
         doubts = [*_ending(run, bool(replaced[run.run_id]))]
         if run.is_used:
             own = _Varied._make(varied.loc[run.run_id])
-            doubts += [*_steadiness(run), *_stalls(run, own), *_latency(run, own), *_errors(run)]
+            doubts += _steadiness(run, burst_end_s.get(run.run_id, math.nan))
+            doubts += [*_stalls(run, own), *_latency(run, own), *_errors(run)]
         findings += [Finding(code, run.caption, text, (run.run_id,)) for code, text in doubts]
     return findings
 
@@ -91,9 +92,10 @@ def _ending(run: RunFacts, is_replaced: bool) -> Doubts:
         yield Code.WINDOW_NOT_APPLIED, f"Its {whole} is that of the whole run."
 
 
-def _steadiness(run: RunFacts) -> Doubts:
+def _steadiness(run: RunFacts, burst_end_s: float) -> Doubts:
     slowed = not math.isnan(run.early_tps)
-    if slowed:
+    # The end of a burst has a finding of its own.
+    if slowed and math.isnan(burst_end_s):
         yield (
             Code.SLOWDOWN,
             (

@@ -1,7 +1,7 @@
 """One recording of a server, summed up over its run's window."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +73,20 @@ def _is_of_a_session(columns: Mapping[str, Floats]) -> bool:
     """SHOW STATUS without GLOBAL counts only the few statements of the client that asks."""
     questions = columns.get("questions", np.empty(0))
     return len(questions) > 1 and bool((questions <= 5).all())
+
+
+def by_step(recording: Recording, totals: Collection[str]) -> Iterator[tuple[str, Floats]]:
+    """Each counter at the end of each step, by its name in lower case; a total as its rate."""
+    assert recording.t_s is not None
+    columns = {name.lower(): values for name, values in recording.columns.items()}
+    length_s = np.diff(recording.t_s)
+    length_s[(length_s <= 0) | _restarts(columns, len(recording.t_s))] = np.nan
+    for key, values in columns.items():
+        changes = np.diff(values)
+        yield (
+            key,
+            np.where(changes >= 0, changes, np.nan) / length_s if key in totals else values[1:],
+        )
 
 
 def _steps_in_window(t_s: Floats, run: RunFacts, load: Throughput | None) -> Steps:
