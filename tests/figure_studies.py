@@ -3,10 +3,13 @@
 import atexit
 import shutil
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
-from benchbook.figures.blocks import Text
+from benchbook.figures.blocks import Table, Text
+from benchbook.figures.rendering import display
 from benchbook.figures.subset import StudySubset
 from builders import iostat, log, make_study, noisy
 
@@ -76,6 +79,24 @@ def hostile():
 
 def subset_of(study, **filters):
     return StudySubset(study._analysis, filters)
+
+
+@contextmanager
+def showing():
+    """Gives a list that gathers the blocks shown, but for empty figures and tables."""
+    blocks = []
+
+    def gather(*shown):
+        blocks.extend(b for b in shown if (len(b.frame) if isinstance(b, Table) else b))
+
+    with mock.patch.object(display, "show", gather):
+        yield blocks
+
+
+def section(study, name, **filters):
+    with showing() as blocks:
+        getattr(study.show, name)(**filters)
+    return blocks
 
 
 def layer(panel, name, kind=None):

@@ -1,3 +1,5 @@
+import pydoc
+import re
 import shutil
 
 import duckdb
@@ -5,6 +7,7 @@ import pandas as pd
 import pytest
 
 import benchbook
+from benchbook.config import Manifest
 from benchbook.schema import catalog
 from builders import iostat, log, make_study, noisy, only, write_files
 
@@ -141,3 +144,16 @@ def test_read_needs_no_study_and_warns_of_what_it_lost(tmp_path):
         [False, "sda", 100],
         [False, "sda", 200],
     ]
+
+
+def test_help_gives_a_tables_formula_and_columns():
+    text = pydoc.render_doc(benchbook.Study.cost)
+    assert "cost_month / (tps / 1000)" in text
+    assert re.search(r"on_frontier +Whether nothing", text)
+
+
+def test_the_keys_of_study_yml_are_listed_with_value_and_meaning(tmp_path):
+    settings = make_study(tmp_path, {"a.log": log([100] * 5)}, warmup=2).settings()
+    assert list(settings.index) == list(Manifest.model_fields)
+    assert settings.value[["warmup", "until", "prices"]].tolist() == [2, None, "aws-us-east-1"]
+    assert settings.meaning.str.len().gt(10).all()

@@ -80,6 +80,11 @@ class Code(Enum):
         "A sweep has no 1-thread run",
         "Add one: against a baseline that already queues, saturation is understated.",
     )
+    BASELINE_NOT_RUN = (
+        "warning",
+        "A sweep lacks the chosen baseline",
+        "Set `baseline_threads` to a count that every sweep has: this one has no saturation.",
+    )
     BASELINE_UNSTEADY = (
         "warning",
         "A sweep's baseline was not steady",

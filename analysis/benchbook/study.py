@@ -1,17 +1,19 @@
 """A study in Python: one method per table."""
 
+import inspect
 import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
 from benchbook import store
-from benchbook.config import load_manifest
+from benchbook.config import Manifest, load_manifest
 from benchbook.errors import BenchbookError
 from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.filters import filtered_table
@@ -23,8 +25,10 @@ from benchbook.schema import catalog
 from benchbook.workspace import Workspace
 
 if TYPE_CHECKING:
-    from benchbook.figures.plotting import Plots
+    from benchbook.figures.plotting import Plots, SubsetAsker
     from benchbook.figures.showing import Sections
+
+Method = TypeVar("Method", bound=Callable[..., pd.DataFrame])
 
 REPORTED_VARIABLE = "BENCHBOOK_REPORTED_STUDY"
 """Lets a notebook of a report, which opens the study by its path, have the report's settings."""
@@ -36,7 +40,7 @@ def open(
     """Opens a folder, a study.yml, one raw file or archive, or a store, and ingests what changed.
 
     `overrides` replace keys of study.yml, as in `warmup=600` or `**{"labels.volume": "gp3"}`; None
-    leaves a key as it is. `db` is where the store is kept.
+    leaves a key as it is. `study.settings()` lists the keys. `db` is where the store is kept.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     place = Path(path).expanduser()
@@ -58,10 +62,21 @@ def reported(workspace: Workspace, overrides: dict[str, Any]) -> str:
     return json.dumps({**study, "overrides": overrides}, default=str)
 
 
+def _with_columns(method: Method) -> Method:
+    """Adds to a method's docstring the columns of the table of its name, for `help`."""
+    spec = catalog.tables()[method.__name__]
+    width = max(map(len, spec.columns))
+    columns = "\n".join(f"  {name:{width}}  {means}" for name, means in spec.columns.items())
+    after = ", after one per label" if spec.labelled else ""
+    method.__doc__ = f"{inspect.getdoc(method)}\n\n{spec.description}. Columns{after}:\n{columns}"
+    return method
+
+
 class Study:
     """Made by `benchbook.open`. It holds no lock, and sees what other processes ingest.
 
     Every table takes filters by label or column: `study.jitter(engine="InnoDB", threads=[1, 8])`.
+    `help(study.jitter)` gives its formula and columns.
     """
 
     def __init__(self, workspace: Workspace) -> None:
@@ -91,18 +106,45 @@ class Study:
         return self._ask(lambda analysis: list(analysis.runs.labels.columns))
 
     @property
+    def coordinates(self) -> list[str]:
+        """The columns that tell configurations apart: labels, `rate` and `threads`."""
+        return self._ask(lambda analysis: list(analysis.configurations.coordinates.columns))
+
+    @property
+    def conditions(self) -> list[str]:
+        """The labels that are part of the question, so that nothing is ranked across them."""
+        return self._ask(lambda analysis: list(analysis.configurations.conditions))
+
+    @cached_property
+    def _ask_of_subset(self) -> "SubsetAsker":
+        from benchbook.figures.plotting import SubsetAsker
+
+        return SubsetAsker(self._ask)
+
+    @property
     def plot(self) -> "Plots":
         """Figures, one call each: `study.plot.throughput(engine="InnoDB")`."""
         from benchbook.figures.plotting import Plots
 
-        return Plots(self._ask)
+        return Plots(self._ask_of_subset)
 
     @property
     def show(self) -> "Sections":
         """The report's sections, shown in a notebook: `study.show.summary()`."""
         from benchbook.figures.showing import Sections
 
-        return Sections(self._ask, self._on_refresh)
+        def study_of(ask: "SubsetAsker") -> Study:
+            return _FilteredStudy(self._workspace, ask)
+
+        return Sections(self._ask_of_subset, self._on_refresh, study_of)
+
+    def settings(self) -> pd.DataFrame:
+        """Every key of study.yml, as the index, with its `value` here and its `meaning`."""
+        values = self._analysis.manifest.model_dump(mode="json")
+        rows = {key: (values[key], each.description) for key, each in Manifest.model_fields.items()}
+        return pd.DataFrame.from_dict(rows, "index", object, ["value", "meaning"]).rename_axis(
+            "key"
+        )
 
     def refresh(self) -> "Study":
         """Ingests what changed since the study was opened, study.yml included."""
@@ -134,68 +176,129 @@ class Study:
 
         return self._ask(question)
 
+    @_with_columns
     def files(self, **filters: Any) -> pd.DataFrame:
         """Every file, and what became of it."""
         return self.table("files", **filters)
 
+    @_with_columns
     def runs(self, **filters: Any) -> pd.DataFrame:
-        """Every run, with its window."""
+        """Every run, with its window.
+
+        tps is the mean of the intervals in the window, weighted by their length, or else the
+        summary's rate. A flat window does not show that the pace would have lasted.
+        """
         return self.table("runs", **filters)
 
+    @_with_columns
     def saturation(self, **filters: Any) -> pd.DataFrame:
-        """Speed-up, latency and disk waits against the 1-thread baseline."""
+        """Speed-up, latency and disk waits against the baseline: 1 thread, or `baseline_threads`.
+
+        speedup = tps / the baseline's; saturation = mean latency / the baseline's.
+        It cannot tell what is waited for, and a baseline that already queues understates it.
+        """
         return self.table("saturation", **filters)
 
+    @_with_columns
     def scalability(self, **filters: Any) -> pd.DataFrame:
-        """Each sweep's knee, peak and Universal Scalability Law."""
+        """Each sweep's knee, peak and Universal Scalability Law.
+
+        The knee is the tested count with the highest tps / mean latency. The law is
+        tps = gamma N / (1 + alpha (N - 1) + beta N (N - 1)), fitted by least squares.
+        """
         return self.table("scalability", **filters)
 
+    @_with_columns
     def amplification(self, **filters: Any) -> pd.DataFrame:
-        """Writes, reads and CPU per transaction."""
+        """Writes, reads and CPU per transaction.
+
+        write_kib_per_txn = mean KiB written per second / mean tps, over the window.
+        All that the database hosts did counts; writes that were left for later do not.
+        """
         return self.table("amplification", **filters)
 
+    @_with_columns
     def hosts(self, **filters: Any) -> pd.DataFrame:
-        """The same for each host."""
+        """Writes, reads and CPU per transaction, for each host: its mean rate / mean tps."""
         return self.table("hosts", **filters)
 
+    @_with_columns
     def writes(self, **filters: Any) -> pd.DataFrame:
-        """The writes per transaction by component: pages, doublewrite, redo and so on."""
+        """The writes per transaction by component: pages, doublewrite, redo and so on.
+
+        kib_per_txn = growth of the component's counter, in KiB / transactions in the same seconds.
+        """
         return self.table("writes", **filters)
 
+    @_with_columns
     def counters(self, **filters: Any) -> pd.DataFrame:
-        """The server's counters per transaction and per second, or as levels."""
+        """The server's counters per transaction and per second, or as levels.
+
+        per_txn = a counter's growth in the window / transactions in the same seconds.
+        """
         return self.table("counters", **filters)
 
+    @_with_columns
     def explanations(self, **filters: Any) -> pd.DataFrame:
-        """What changed per transaction in each compared pair, the weightiest first."""
+        """What changed per transaction in each compared pair, the weightiest first.
+
+        change_pct = 100 (value / baseline_value - 1). It is evidence of a cause, not proof.
+        """
         return self.table("explanations", **filters)
 
+    @_with_columns
     def jitter(self, **filters: Any) -> pd.DataFrame:
-        """How throughput and latency vary from interval to interval, and stalls."""
+        """How throughput and latency vary from interval to interval, and stalls.
+
+        tps_jitter = (p95 - p5) / median of a run's intervals, averaged over the repeats.
+        These are no percentiles of the transactions; `percentiles` gives those.
+        """
         return self.table("jitter", **filters)
 
+    @_with_columns
     def cost(self, **filters: Any) -> pd.DataFrame:
-        """Monthly cost and cost per 1000 tps, under each plan."""
+        """Monthly cost and cost per 1000 tps, under each plan.
+
+        cost_per_1000_tps = cost_month / (tps / 1000). It supposes full load all month.
+        """
         return self.table("cost", **filters)
 
+    @_with_columns
     def comparison(self, **filters: Any) -> pd.DataFrame:
-        """Ratios against a baseline, with intervals and verdicts."""
+        """Ratios against a baseline, with intervals and verdicts.
+
+        ratio = value / baseline_value, over a window that both share. Without repeats, its
+        interval leaves out the noise from run to run.
+        """
         return self.table("comparison", **filters)
 
+    @_with_columns
     def plateaus(self, **filters: Any) -> pd.DataFrame:
-        """Where more of a label stops buying throughput."""
+        """Where more of a label stops buying throughput: its least value within 2% of the best."""
         return self.table("plateaus", **filters)
 
+    @_with_columns
     def dips(self, **filters: Any) -> pd.DataFrame:
-        """Stretches in which a series falls well under its median."""
+        """Stretches in which a series falls well under its median.
+
+        depth_pct = 100 (1 - median within the dip / median of the series).
+        """
         return self.table("dips", **filters)
 
+    @_with_columns
     def events(self, **filters: Any) -> pd.DataFrame:
-        """What each event of study.yml cost, and how long recovery took."""
+        """What each event of study.yml cost, and how long recovery took.
+
+        overhead_pct = 100 (1 - tps_during / tps_before).
+        """
         return self.table("events", **filters)
 
+    @_with_columns
     def replication(self, **filters: Any) -> pd.DataFrame:
-        """Episodes of replica lag and applier queues, and flow control."""
+        """Episodes of replica lag and applier queues, and flow control.
+
+        catch_up_rate = lag or queue removed since the peak / the seconds that this took.
+        """
         return self.table("replication", **filters)
 
     def series(self, *names: str, **filters: Any) -> pd.DataFrame:
@@ -212,10 +315,12 @@ class Study:
 
         return self._ask(question)
 
+    @_with_columns
     def findings(self, **filters: Any) -> pd.DataFrame:
         """The reasons to doubt the numbers."""
         return self.table("findings", **filters)
 
+    @_with_columns
     def cheapest(
         self, tps: float | None = None, latency_ms: float | None = None, **filters: Any
     ) -> pd.DataFrame:
@@ -230,6 +335,7 @@ class Study:
         load = load_manifest(overrides={"target": values}).target
         return self._ask(lambda analysis: analysis.cheapest(load, filters)).reset_index(drop=True)
 
+    @_with_columns
     def percentiles(self, ranks: Sequence[float] = RANKS, **filters: Any) -> pd.DataFrame:
         """Latency at any ranks, for runs made with --histogram."""
         table = self._ask(lambda analysis: analysis.percentiles(ranks))
@@ -261,3 +367,15 @@ class Study:
         from benchbook.figures.showing import study_html
 
         return self._ask(study_html)
+
+
+class _FilteredStudy(Study):
+    """What a notebook's cells see as `results` when `show` runs them with filters."""
+
+    def __init__(self, workspace: Workspace, ask: "SubsetAsker") -> None:
+        super().__init__(workspace)
+        self._ask_of_subset = ask
+
+    def table(self, name: str, /, **filters: Any) -> pd.DataFrame:
+        rows = self._ask_of_subset(lambda subset: subset.public_table(name))
+        return filtered_table(name, rows, filters).reset_index(drop=True)

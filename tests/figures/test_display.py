@@ -9,42 +9,22 @@ from bs4 import BeautifulSoup
 from benchbook.figures.blocks import Missing, Table
 from benchbook.figures.chart import Chart
 from benchbook.figures.charts import load, ratios
-from benchbook.figures.pages import (
-    amplification,
-    comparison,
-    cost,
-    doubts,
-    ingest,
-    jitter,
-    saturation,
-    summary,
-)
+from benchbook.figures.pages import doubts, summary
 from benchbook.figures.rendering import display, interactive, static
 from benchbook.figures.rendering.markup import table_html
 from benchbook.figures.rendering.plotly_figure import PlotlyFigure
 from builders import FAILED_LOG, log, noisy
-from figure_studies import HOSTILE, engines, hostile, single, study_of, subset_of, texts
+from figure_studies import HOSTILE, engines, hostile, section, single, study_of, subset_of, texts
 from traces import csv
 
-SECTIONS = [
-    summary.summary,
-    doubts.in_full,
-    ingest.files,
-    ingest.runs,
-    ingest.collectors,
-    saturation.throughput,
-    saturation.saturation,
-    cost.cost,
-    amplification.amplification,
-    jitter.jitter,
-    comparison.comparison,
-    comparison.differences,
-]
+SECTIONS = """summary findings runs collectors throughput saturation cost amplification jitter
+    comparison why"""
+UNFILTERED = ["files", "differences", "timeline"]
 
 
 def everything(study, **filters):
-    subset = subset_of(study, **filters)
-    return display.bundles(block for section in SECTIONS for block in section(subset))
+    blocks = [block for name in SECTIONS.split() for block in section(study, name, **filters)]
+    return display.bundles([*blocks, *(b for name in UNFILTERED for b in section(study, name))])
 
 
 def strings(value):
@@ -137,29 +117,30 @@ def test_what_the_rows_are_about_is_never_left_to_the_note():
 
 
 @pytest.mark.parametrize(
-    ("section", "advice"),
+    ("name", "advice"),
     [
-        (cost.cost, "`instance`"),
-        (amplification.amplification, "iostat"),
-        (comparison.comparison, "compare:"),
+        ("cost", "`instance`"),
+        ("amplification", "iostat"),
+        ("comparison", "compare:"),
+        ("why", "mysqladmin"),
     ],
 )
-def test_a_section_without_its_input_only_says_what_to_collect(section, advice):
-    blocks = section(subset_of(single()))
+def test_a_section_without_its_input_only_says_what_to_collect(name, advice):
+    blocks = section(single(), name)
     assert all(isinstance(each, Missing) for each in blocks)
     assert advice in blocks[0].how
 
 
 def test_exports_of_unknown_meaning_are_offered_in_place_of_collectors():
     study = study_of({"a.log": log(noisy(100)), "p.csv": csv(mystery=noisy(5))})
-    (block,) = amplification.amplification(subset_of(study))
+    (block,) = section(study, "amplification")
     assert block.what == "No run has a known record of its disk traffic or CPU use"
     assert "under `series`" in block.how
 
 
 def test_the_runs_say_what_trimming_changed():
-    (table,) = ingest.runs(subset_of(engines(), engine="Alpha", threads=1))
-    assert "10 s was trimmed from 1 run, which changes throughput by 4.8%." in table.note
+    account, _ = section(engines(), "runs", engine="Alpha", threads=1)
+    assert "10 s was trimmed from 1 run, which changes throughput by 4.8%." in account.paragraphs[0]
 
 
 def test_a_study_whose_only_run_failed_still_has_its_pages():

@@ -3,9 +3,9 @@ from functools import cache
 from itertools import product
 
 from benchbook.figures.charts import load
-from benchbook.figures.pages import comparison, saturation, summary
+from benchbook.figures.pages import summary
 from benchbook.figures.rendering import display
-from figure_studies import layer, subset_of, tabulated
+from figure_studies import layer, section, subset_of, tabulated
 
 
 @cache
@@ -35,8 +35,8 @@ def test_a_thousand_configurations_are_each_drawn_once_in_views_of_six_panels():
 def test_its_pages_stay_small_and_its_summary_short():
     subset = subset_of(thousand())
     assert len(summary.answers(subset)) <= 6
-    for section in (summary.summary, saturation.throughput, comparison.comparison):
-        outputs = [each[display.SITE_MIME] for each in display.bundles(section(subset))]
+    for name in ("summary", "throughput", "comparison"):
+        outputs = [each[display.SITE_MIME] for each in display.bundles(section(thousand(), name))]
         assert len(json.dumps(outputs)) < 2_500_000
 
 

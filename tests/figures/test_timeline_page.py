@@ -3,12 +3,12 @@ import pytest
 
 from benchbook.figures.blocks import Missing, Table
 from benchbook.figures.pages.summary import extent
-from benchbook.figures.pages.timeline import timeline
 from benchbook.figures.rendering import display
 from benchbook.figures.rendering.markup import table_html
 from benchbook.figures.sentences.timeline import timeline_sentences
 from benchbook.figures.subset import StudySubset
 from builders import iostat, log, make_study, noisy
+from figure_studies import section
 from monitoring_files import export_line
 from traces import START, at, csv, levels
 
@@ -16,7 +16,7 @@ SSD = levels(*[(1500, 200), (800, 30), (1500, 250)] * 3, noise=0)
 
 
 def page(study):
-    blocks = timeline(StudySubset(study._analysis))
+    blocks = section(study, "timeline")
     assert display.bundles(blocks)
     return blocks
 

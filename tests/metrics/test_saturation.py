@@ -101,3 +101,20 @@ def test_a_poor_fit_is_hidden_with_the_reason(study, case, why):
 def test_a_lone_busy_run_is_not_its_own_baseline(study):
     row = only(study.saturation(case="cpu"))
     assert pd.isna([row.baseline_threads, row.speedup, row.efficiency, row.saturation]).all()
+
+
+def test_the_baseline_can_be_chosen_and_no_other_stands_in_for_it(tmp_path):
+    sweeps = {"has": {2: 100, 4: 160, 8: 200}, "lacks": {2: 100, 8: 200}}
+    files = {
+        f"{case}/t{threads}.log": log([tps] * 20, threads)
+        for case, sweep in sweeps.items()
+        for threads, tps in sweep.items()
+    }
+    study = make_study(tmp_path, files, runs=[{"match": "{case}/*"}], baseline_threads=4)
+    table = study.saturation(case="has")
+    assert list(table.speedup) == pytest.approx([0.625, 1, 1.25])
+    assert list(table.saturation) == pytest.approx([0.8, 1, 1.6], rel=1e-3)
+    assert study.saturation(case="lacks").saturation.isna().all()
+    found = study.findings(code=["baseline-missing", "baseline-not-run"])
+    assert list(found.message) == ["`baseline_threads` is 4, but it was run with 2, 8."]
+    assert "over that at 4 threads" in study.plot.saturation().layout.title.subtitle.text

@@ -192,34 +192,53 @@ class Replication(Section):
     queue: Positive = 100
 
 
+def _key(default: Any, meaning: str) -> Any:
+    return Field(default, description=meaning)
+
+
 class Manifest(Section):
-    title: Text | None = None
-    description: Text | None = None
-    root: Text = "."
-    ignore: Patterns = []
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal: Literal["point", "comma"] | None = None
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
-    warmup: Literal["auto"] | Seconds = "auto"
-    until: Positive | None = None
-    collector_interval: Positive | None = None
-    labels: Labels = {}
-    runs: list[Rule] = []
-    where: Where = {}
-    conditions: Texts | None = None
-    clients: Text | None = None
-    measurements: Annotated[list[Measurements], BeforeValidator(_as_list)] = []
-    series: list[SeriesRule] = []
-    periods: list[Period] = []
-    events: list[Event] = []
-    dips: Dips = Dips()
-    replication: Replication = Replication()
-    hosts: dict[Text, Annotated[Text, AfterValidator(_role)]] = {}
-    device: Texts = []
-    io_source: IoSource = "auto"
-    prices: Text = "aws-us-east-1"
-    target: Target | None = None
-    compare: Annotated[list[Compare], BeforeValidator(_as_list)] = []
-    axis: Text | None = None
-    order: dict[Text, Texts] = {}
-    notebooks: Texts = []
+    title: Text | None = _key(None, "The report's title; by default the folder's name")
+    description: Text | None = _key(None, "Shown under the title")
+    root: Text = _key(".", "Where the raw files are, from study.yml")
+    ignore: Patterns = _key([], "Patterns of files that are not read")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = _key(
+        None, "dmy, mdy or ymd, where files leave it open"
+    )
+    decimal: Literal["point", "comma"] | None = _key(
+        None, "point or comma, where files leave it open"
+    )
+    timezone: Annotated[str, AfterValidator(_zone)] | None = _key(
+        None, "The zone of time stamps that carry none"
+    )
+    warmup: Literal["auto"] | Seconds = _key("auto", "Seconds to trim from each run, or auto")
+    until: Positive | None = _key(None, "Seconds into a run at which its window ends")
+    collector_interval: Positive | None = _key(None, "Seconds between reports without time stamps")
+    labels: Labels = _key({}, "Labels for every run")
+    runs: list[Rule] = _key([], "Rules that say what the logs are, by their paths")
+    where: Where = _key({}, "Keeps only the runs with these labels")
+    conditions: Texts | None = _key(None, "The labels across which nothing is ranked")
+    clients: Text | None = _key(None, "The label that tells apart the clients of one run")
+    baseline_threads: Annotated[int, Field(ge=1)] | None = _key(
+        None, "The thread count that saturation is measured against"
+    )
+    measurements: Annotated[list[Measurements], BeforeValidator(_as_list)] = _key(
+        [], "Tables of results"
+    )
+    series: list[SeriesRule] = _key([], "Rules that say what exported series measure")
+    periods: list[Period] = _key([], "Stretches of an export that count as runs")
+    events: list[Event] = _key([], "Backups and the like, whose cost is measured")
+    dips: Dips = _key(Dips(), "How low a dip is, and the series to search")
+    replication: Replication = _key(Replication(), "From what lag or queue a replica is behind")
+    hosts: dict[Text, Annotated[Text, AfterValidator(_role)]] = _key(
+        {}, "A role for each host; only databases count"
+    )
+    device: Texts = _key([], "The disks that count; by default the busiest")
+    io_source: IoSource = _key("auto", "The collector that gives the I/O")
+    prices: Text = _key("aws-us-east-1", "A bundled price book, or the path of one")
+    target: Target | None = _key(None, "The load to carry: tps, and latency_ms")
+    compare: Annotated[list[Compare], BeforeValidator(_as_list)] = _key(
+        [], "What to compare, and against which baseline"
+    )
+    axis: Text | None = _key(None, "The label along the figures' x axis")
+    order: dict[Text, Texts] = _key({}, "The order of a label's values")
+    notebooks: Texts = _key([], "Your own notebooks, to add to the report")

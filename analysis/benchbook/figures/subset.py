@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from benchbook.errors import BenchbookError, suggest
-from benchbook.figures import palette
+from benchbook.figures import own_rows, palette
 from benchbook.figures.blocks import Table
 from benchbook.figures.chart import Look, run_list
 from benchbook.figures.headings import Words
 from benchbook.metrics.analysis import CHOOSING, Analysis
+from benchbook.metrics.cost import with_frontier
 from benchbook.metrics.filters import filtered
 from benchbook.runs import labels
 from benchbook.schema import catalog
@@ -30,20 +31,55 @@ class StudySubset:
     """
 
     def __init__(
-        self, analysis: Analysis, filters: Mapping[str, Any] | None = None, axis: str | None = None
+        self,
+        analysis: Analysis,
+        filters: Mapping[str, Any] | None = None,
+        axis: str | None = None,
+        own_tables: Mapping[str, pd.DataFrame] | None = None,
     ) -> None:
+        """`own_tables` stand in for the study's, and only their configurations are kept."""
         self.analysis = analysis
         self.filters = dict(filters or {})
+        self._own_tables = dict(own_tables or {})
         self.all_places = analysis.configurations.coordinates
         if axis is not None and axis not in self.all_places:
             raise BenchbookError(f"the axis {axis!r} is no label", suggest(axis, self.all_places))
         self.axis = axis or analysis.axis
-        self.ids: list[int] = filtered(self.all_places, self.filters).index.tolist()
+        kept = filtered(self.all_places, self.filters).index
+        for rows in list(self._own_tables.values())[:1]:
+            kept = kept[kept.isin(rows.index)]
+        self.ids: list[int] = kept.tolist()
         self.frame = analysis.configurations.frame.loc[self.ids]
         self.words = Words(self.frame.tps_unit)
 
     def along(self, axis: str) -> "StudySubset":
-        return StudySubset(self.analysis, self.filters, axis)
+        if axis == self.axis:
+            return self
+        return StudySubset(self.analysis, self.filters, axis, self._own_tables)
+
+    def with_data(self, name: str, data: pd.DataFrame) -> "StudySubset":
+        """With a user's rows in place of a table's. What rested on the old values goes."""
+        if self.public_table(name).reset_index(drop=True).equals(data):
+            return self
+        table = self.analysis.table(name).rename(columns=self._exchanged_names(name))
+        rows, changed = own_rows.in_place_of(table, self.identified(name, data))
+        rows = rows[rows.index.isin(self.ids)]
+        tables = {name: rows}
+        if name == "saturation" and changed & {"tps", "latency_avg_ms"}:
+            tables[name] = rows.assign(is_knee=False)
+        if name == "saturation" and "tps" in changed:
+            tables["scalability"] = self.table("scalability")[:0]
+        if name == "cost":
+            tables[name] = with_frontier(self.analysis.configurations, rows)
+        return StudySubset(self.analysis, self.filters, self.axis, tables)
+
+    def identified(self, name: str, data: pd.DataFrame) -> pd.DataFrame:
+        """A user's rows of a table, indexed and named as `table` gives them."""
+        if name in _PER_RUN_TABLES and "run_id" in data:
+            data = data.set_axis(pd.Index(data.run_id.tolist()))
+        elif "repeats" in catalog.tables()[name].columns:
+            data = own_rows.by_configuration(data, self.all_places)
+        return data.rename(columns=self._exchanged_names(name))
 
     @cached_property
     def ranks(self) -> dict[str, dict[int, int]]:
@@ -201,7 +237,9 @@ class StudySubset:
 
     def table(self, name: str) -> pd.DataFrame:
         """Its rows of a table. Here a column keeps its declared name, whatever the labels are."""
-        return self._rows(name).rename(columns=self._exchanged_names(name))
+        if name in self._own_tables:
+            return self._own_tables[name]
+        return self.public_table(name).rename(columns=self._exchanged_names(name))
 
     def _exchanged_names(self, name: str) -> dict[str, str]:
         """Swaps the names of a label and the column that gave way to it, in either direction."""
@@ -210,7 +248,8 @@ class StudySubset:
         met = {own: given for own, given in names.items() if own != given and given in shown}
         return met | {given: own for own, given in met.items()}
 
-    def _rows(self, name: str) -> pd.DataFrame:
+    def public_table(self, name: str) -> pd.DataFrame:
+        """The rows that the filters leave, with the columns named as the user sees them."""
         if name in CHOOSING:
             return self.analysis.table(name, self.filters)
         table = self.analysis.table(name)
@@ -240,8 +279,15 @@ class StudySubset:
         public = self._exchanged_names(name)
         frame = (self.table(name) if rows is None else rows).rename(columns=public)
         shown = [public.get(column, column) for column in columns.split()]
+        if shown:
+            # What a user dropped is not asked for, and what they added is shown.
+            usual = self.analysis.table(name).columns
+            for each in set(shown) - {*usual, *frame}:
+                raise BenchbookError(f"there is no column {each!r}", suggest(each, usual))
+            added = [each for each in frame.columns if each not in usual and each not in shown]
+            shown = [each for each in shown if each in frame] + added
         runs: list[str] = []
-        if name in _PER_RUN_TABLES:
+        if name in _PER_RUN_TABLES and "run_id" in frame:
             runs = [str(run_id) for run_id in frame.index]
         elif "repeats" in frame:
             runs = [self.runs.get(config_id, "") for config_id in frame.index]

@@ -87,7 +87,7 @@ class Analysis(Observations):
 
     @cached_property
     def saturation(self) -> Answer:
-        answer = saturation(self.configurations)
+        answer = saturation(self.configurations, self.manifest.baseline_threads)
         limited = limits(self.configurations, self.resources, self.counters, self.manifest)
         return answer._replace(frame=answer.frame.join(limited))
 

@@ -40,7 +40,7 @@ def measurements(inputs: Inputs, configurations: Configurations) -> Answer:
     findings = [each for results in inputs.results.values() for each in _findings(results)]
     for name, metric in tabulated_metrics(inputs).items():
         value, bound = estimates.value[name], configurations.bounds[name]
-        base = baselines(frame.assign(value=value)).value
+        base = baselines(frame.assign(value=value), inputs.manifest.baseline_threads).value
         interval = estimates.interval(name)
         part = frame[["threads"]].assign(
             repeats=estimates.repeats[name].where(bound.isna(), frame.repeats),

@@ -40,7 +40,8 @@ class Kernels:
     """Starts its kernels at once, and runs the notebooks in them after `release`.
 
     Bundled notebooks take turns in a kernel, since starting one costs more than running them. A
-    user's notebook gets its own, in its own folder.
+    user's notebook gets its own, in its own folder, and its `lab-only` cells run too, since its
+    other cells may need them.
     """
 
     def __init__(
@@ -87,7 +88,7 @@ class Kernels:
                 try:
                     if notebook.is_bundled:
                         common = common or kept.enter_context(self._kernel(self._store.parent))
-                        job.set_result(self._execute(node, common))
+                        job.set_result(self._execute(node, common, skipping="lab-only"))
                     else:
                         with self._kernel(notebook.path.parent) as own:
                             job.set_result(self._execute(node, own))
@@ -106,7 +107,9 @@ class Kernels:
         finally:
             kernel.shutdown_kernel(now=True)
 
-    def _execute(self, node: NotebookNode, kernel: "_Kernel") -> NotebookNode:
+    def _execute(
+        self, node: NotebookNode, kernel: "_Kernel", skipping: str = "skip-execution"
+    ) -> NotebookNode:
         self._released.wait()
         if self._stopped.is_set():
             raise RuntimeError("the build was stopped")
@@ -123,6 +126,7 @@ class Kernels:
                 km=kernel,
                 record_timing=False,
                 request_save_on_cell_execute=False,
+                skip_cells_with_tag=skipping,
             )
         finally:
             kernel.hang_up()

@@ -11,9 +11,9 @@ import nbformat
 
 from benchbook import store
 from benchbook.errors import BenchbookError
+from benchbook.figures.notebook_cells import bundled_folder
 from benchbook.publish.notebooks import (
     KERNEL_COMMAND,
-    bundled_folder,
     overrides_for_kernels,
     read,
     with_parameters,

@@ -11,11 +11,11 @@ import nbformat
 
 from benchbook.errors import BenchbookError
 from benchbook.figures.chart import file_name
+from benchbook.figures.notebook_cells import bundled_folder
 from benchbook.redaction import find_path, redact_path
 from benchbook.workspace import Workspace
 
 KERNEL_COMMAND = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-_PACKAGE = Path(__file__).parents[1]
 _RESERVED = ("index", "summary", "method", "run", "content", "studies")
 
 
@@ -25,11 +25,6 @@ class Notebook:
     slug: str
     """The name of its page."""
     is_bundled: bool
-
-
-def bundled_folder() -> Path:
-    installed = _PACKAGE / "notebooks"
-    return installed if installed.is_dir() else _PACKAGE.parents[1] / "notebooks"
 
 
 def notebooks_of(workspace: Workspace, given: Sequence[Path]) -> tuple[list[Notebook], list[str]]:

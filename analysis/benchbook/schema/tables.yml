@@ -154,7 +154,7 @@ collectors:
     lead_correlation: Pearson's r of its differenced series with differenced tps
 
 saturation:
-  description: One row per configuration, against the 1-thread baseline of its sweep
+  description: One row per configuration, against the baseline of its sweep
   columns:
     threads:
     rate:
@@ -172,7 +172,7 @@ saturation:
     percentile:
     latency_percentile_ms: The mean of the repeats' own whole-run percentiles, not a pooled one
     baseline_threads:
-      means: Threads of the sweep's baseline
+      means: Threads of the sweep's baseline; the fewest, unless study.yml names others
       type: integer
     baseline_steady:
       means: Whether the baseline was steady
@@ -457,7 +457,7 @@ measurements:
     value_exceeds:
       means: What the mean is known to exceed, where a run did not finish
       heading: Did not finish within
-    speedup: How many times better than at the sweep's fewest threads
+    speedup: How many times better than at the sweep's baseline
 
 cost:
   description: One row per configuration and plan

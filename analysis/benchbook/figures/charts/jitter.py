@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from benchbook.errors import BenchbookError
 from benchbook.figures.chart import INK, Axis, Chart, Layer, Look, Mark, Panel, numbers
+from benchbook.figures.charts.run_timeline import run_timelines
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.points import Points
 from benchbook.figures.layout.rows import MOST_ROWS, Rows, by_row
@@ -17,6 +20,7 @@ from benchbook.figures.subset import StudySubset
 _DOTS_PER_ROW = 400
 _DOTS_PER_FIGURE = 24_000
 _FAR_APART = 10
+_MOST_TIMELINES = 6
 _RIDGE_BINS = 80
 _RIDGE_HEIGHT = 1.15
 
@@ -24,14 +28,22 @@ _RIDGE_HEIGHT = 1.15
 class Samples:
     """Each configuration's intervals within the window, sorted by throughput."""
 
-    def __init__(self, subset: StudySubset) -> None:
+    def __init__(self, subset: StudySubset, intervals: pd.DataFrame | None = None) -> None:
         table = subset.table("jitter").dropna(subset="tps_p50")
         config_of = {run: each for each in table.index for run in subset.frame.run_ids[each]}
-        samples = subset.analysis.interval_samples(list(config_of))
-        samples = samples.loc[samples.in_window & samples.tps.notna(), ["run_id", "tps"]]
+        if intervals is None:
+            intervals = subset.analysis.interval_samples(list(config_of))
+        elif not {"run_id", "tps"} <= set(intervals):
+            raise BenchbookError(
+                "this figure draws intervals, so `data` needs `run_id` and `tps`",
+                "Start from `study.intervals()`.",
+            )
+        counts = intervals.tps.notna() & intervals.run_id.isin(config_of)
+        samples = intervals.loc[counts & intervals.get("in_window", True), ["run_id", "tps"]]
+        samples = samples.assign(config_id=samples.run_id.map(config_of))
         self.tps: dict[Any, NDArray[np.float64]] = {}
         self.run_ids: dict[Any, NDArray[np.int64]] = {}
-        for config_id, group in samples.sort_values("tps").groupby(samples.run_id.map(config_of)):
+        for config_id, group in samples.sort_values("tps").groupby("config_id"):
             self.tps[config_id] = group.tps.to_numpy("float64")
             self.run_ids[config_id] = group.run_id.to_numpy("int64")
 
@@ -104,8 +116,8 @@ def box(subset: StudySubset) -> list[Chart]:
     return _figure(subset, points.ids, panel, "box", "The spread of throughput", note, key)
 
 
-def strip(subset: StudySubset, samples: Samples | None = None) -> list[Chart]:
-    found = samples or Samples(subset)
+def strip(subset: StudySubset, intervals: pd.DataFrame | None = None) -> list[Chart]:
+    found = Samples(subset, intervals)
     most = max(12, min(_DOTS_PER_ROW, _DOTS_PER_FIGURE // max(1, len(found.tps))))
     scatter = np.random.default_rng(0)
 
@@ -138,8 +150,8 @@ def strip(subset: StudySubset, samples: Samples | None = None) -> list[Chart]:
     )
 
 
-def ridge(subset: StudySubset, samples: Samples | None = None) -> list[Chart]:
-    found = samples or Samples(subset)
+def ridge(subset: StudySubset, intervals: pd.DataFrame | None = None) -> list[Chart]:
+    found = Samples(subset, intervals)
     shares = {
         config_id: 100 * tps / median
         for config_id, tps in found.tps.items()
@@ -190,3 +202,28 @@ def steadiness(subset: StudySubset) -> list[Chart]:
         note="Lower is steadier. Throughput jitter is (p95 − p5) / median. Latency jitter is the "
         "tail latency of a bad interval (p99) over that of the median interval.",
     )
+
+
+def roughest_runs(subset: StudySubset) -> list[Chart]:
+    """A run of each of the configurations that stalled longest, or else varied most."""
+    table = subset.table("jitter").dropna(subset="tps_p50")
+    worst = table.sort_values(["stall_s", "tps_cv"], ascending=False).index[:_MOST_TIMELINES]
+    of_runs = subset.analysis.variation.runs
+    chosen = {
+        int(
+            of_runs.loc[list(subset.frame.run_ids[each])]
+            .sort_values(["stall_s", "tps_cv"])
+            .index[-1]
+        ): each
+        for each in worst
+    }
+    return [
+        chart.model_copy(
+            update={
+                "name": "roughest-runs",
+                "title": "The roughest runs over time" if len(chosen) > 1 else "The run over time",
+                "selector": {"run": f"{run_id}: {subset.caption(chosen[run_id])}".rstrip(": ")},
+            }
+        )
+        for run_id, chart in run_timelines(subset.analysis, list(chosen), 1600).items()
+    ]

@@ -10,7 +10,7 @@ from benchbook.figures.layout.facets import Facet, Series
 from benchbook.figures.layout.lines import Overlay, against_axis
 from benchbook.figures.layout.points import key
 from benchbook.figures.layout.scales import Measure
-from benchbook.figures.phrases import number, sentences
+from benchbook.figures.phrases import counted, number, sentences
 from benchbook.figures.subset import StudySubset
 
 # More curves than this in a panel hide the measurements.
@@ -152,7 +152,10 @@ def saturation(subset: StudySubset) -> list[Chart]:
     if table.saturation.isna().all():
         return []
     has_disk = table.disk_util_pct.notna().any()
-    baseline = "1 thread" if (table.baseline_threads == 1).all() else "the fewest threads tested"
+    counts = table.baseline_threads.dropna().unique()
+    baseline = (
+        counted(int(counts[0]), "thread") if len(counts) == 1 else "the fewest threads tested"
+    )
     # Not "baseline", which in a comparison is the other side.
     short = baseline.removeprefix("the ").removesuffix(" tested")
     return against_axis(

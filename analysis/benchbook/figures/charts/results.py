@@ -1,6 +1,9 @@
 """Any one metric against the axis: a result table's own, or a column of an analysis table."""
 
+import pandas as pd
+
 from benchbook.errors import BenchbookError, suggest
+from benchbook.figures import own_rows
 from benchbook.figures.chart import Chart, file_name
 from benchbook.figures.layout.lines import against_axis
 from benchbook.figures.layout.scales import Measure
@@ -41,6 +44,16 @@ def menu(subset: StudySubset) -> dict[str, str]:
         name: name if table == "measurements" else _TOPICS[table] + subset.words.heading(name)
         for name, table in metrics(subset).items()
     }
+
+
+def column(subset: StudySubset, data: pd.DataFrame, name: str) -> list[Chart]:
+    """A column of a user's own DataFrame."""
+    rows = own_rows.by_configuration(data, subset.all_places)
+    own_rows.require_one_each(rows.index)
+    rows = rows[rows.index.isin(subset.ids)]
+    table = pd.DataFrame({name: own_rows.numbers_of(rows, name)}).sort_index()
+    title = subset.words.heading(name)
+    return against_axis(subset, table, [Measure(name, title)], name=file_name(name), title=title)
 
 
 def metric(subset: StudySubset, name: str) -> list[Chart]:

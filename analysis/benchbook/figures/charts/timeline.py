@@ -68,6 +68,19 @@ def dips(subset: StudySubset) -> list[Chart]:
     return [_chart("dips", title, note, panels)] if panels else []
 
 
+def searched_series(subset: StudySubset) -> list[Chart]:
+    """Without a sweep's runs, which are drawn on their own pages."""
+    timeline = subset.analysis.timeline
+    if timeline.dips.frame.empty:
+        return []
+    series = timeline.series
+    is_sweep = len(series.logged) > 1 and not subset.analysis.manifest.dips.series
+    searched = timeline.dips.frame.series_id
+    return each_series(
+        subset, [n for n in searched if not (is_sweep and series_run(series.rows[n]))]
+    )
+
+
 def each_series(subset: StudySubset, series_ids: Sequence[int]) -> list[Chart]:
     """One view for each."""
     more = f"These are the first {MOST_VIEWS} of {len(series_ids):,} series."

@@ -1,1 +1,1 @@
-"""The sections of the notebooks. Each function gives the blocks of one."""
+"""What a page says in words, and its tables that no query gives. The notebooks set the order."""

@@ -8,7 +8,7 @@ import pandas as pd
 from benchbook.figures.blocks import Block, Item, Missing, Table, Text
 from benchbook.figures.chart import file_name, run_list
 from benchbook.figures.charts import ratios
-from benchbook.figures.pages.doubts import EXAMPLES, MOST_FOLDED, with_answers
+from benchbook.figures.pages.doubts import EXAMPLES, MOST_FOLDED
 from benchbook.figures.sentences import comparing
 from benchbook.figures.subset import StudySubset
 from benchbook.findings import Code
@@ -27,21 +27,8 @@ def comparison(subset: StudySubset) -> list[Block]:
         return [Missing("There is nothing to compare", how)]
     sides = comparing.sides(subset)
     items = sides if len(sides) <= _MOST_SIDES else comparing.ranking(subset)
-    codes = Code.SIDES_DIFFER, Code.WARMUP_DIFFERS, Code.REPEATS_APART, Code.PERCENTILE_RANKS_MIXED
-    answers = [*items, *comparing.crossings(subset)]
-    blocks = with_answers(subset, answers, *codes, closing=_own_baselines(subset))
-    for each in ratios.comparisons(subset):
-        across = ratios.along_axis(subset, each)
-        repeats_it = across and each.rows.metric.nunique() == 1
-        by_metric = [] if repeats_it else ratios.by_metric(subset, each)
-        blocks += [ratios.overall(subset, each), across, by_metric, pivot(subset, each)]
-    return [
-        *blocks,
-        *_unpaired(subset),
-        subset.table_block("overall", "Each side over all its pairs", folded=True),
-        subset.table_block("crossovers", "Who is ahead along the axis", folded=True),
-        subset.table_block("comparison", "Every ratio, with its interval", folded=True),
-    ]
+    items = [*items, *comparing.crossings(subset)]
+    return [Text(items=items, closing=_own_baselines(subset), tone="answer")]
 
 
 def _own_baselines(subset: StudySubset) -> str:
@@ -54,7 +41,11 @@ def _own_baselines(subset: StudySubset) -> str:
     return f"benchbook picked the baseline. Change it in study.yml: `compare: {entry}`."
 
 
-def pivot(subset: StudySubset, comparison: ratios.Comparison) -> Table:
+def verdicts(subset: StudySubset, by: str | None = None) -> list[Block]:
+    return [_pivot(subset, each) for each in ratios.comparisons(subset) if by in (None, each.by)]
+
+
+def _pivot(subset: StudySubset, comparison: ratios.Comparison) -> Table:
     """A row per pair: its verdict, and the ratio in each metric."""
     rows, verdicts = comparison.rows, comparison.part_of(subset.table("verdicts"))
     block = subset.table_block("verdicts", f"Verdicts against {comparison.baseline}", rows=verdicts)
@@ -75,7 +66,7 @@ def pivot(subset: StudySubset, comparison: ratios.Comparison) -> Table:
     )
 
 
-def _unpaired(subset: StudySubset) -> list[Block]:
+def unpaired(subset: StudySubset) -> list[Block]:
     run_ids = set(subset.run_ids)
     items = [
         Item(each.message, f"{each.about}:", run_list(each.run_ids))

@@ -18,13 +18,7 @@ def files(subset: StudySubset) -> list[Block]:
         len(kinds)
         and f"By kind: {joined((f'{count:,} {kind}' for kind, count in kinds.items()), 12)}.",
     )
-    gravest_first = table.sort_values("status", key=lambda s: s.map(_STATUSES.index), kind="stable")
-    columns = "path kind status reason lines unrecognised_lines"
-    note = "A file's kind is told from its content. The CSV has each file's checksum."
-    return [
-        Text(paragraphs=[account], tone="answer"),
-        subset.table_block("files", "Files", columns, note=note, rows=gravest_first),
-    ]
+    return [Text(paragraphs=[account], tone="answer")]
 
 
 def runs(subset: StudySubset) -> list[Block]:
@@ -40,7 +34,7 @@ def runs(subset: StudySubset) -> list[Block]:
     trimmed = table[table.window_start_s > 0]
     changes = trimmed.trim_change_pct.dropna().round(1)
     unsteady = int((~table.steady.dropna()).sum())
-    note = sentences(
+    account = sentences(
         f"Runs: {joined(f'{n:,} {each}' for each, n in statuses.items())}.",
         not table.is_used.all() and f"{table.is_used.sum():,} enter the metrics.",
         len(trimmed)
@@ -48,12 +42,8 @@ def runs(subset: StudySubset) -> list[Block]:
         + counted(len(trimmed), "run")
         + (f", which changes throughput by {span(changes)}%." if len(changes) else "."),
         unsteady and f"Not steady within the window: {unsteady:,}.",
-        table.window_end_s.notna().any()
-        and "The window is the part of a run that counts, for sysbench and its collectors alike.",
     )
-    columns = """threads rate status is_used duration_s window_start_s window_end_s steady
-        tps tps_whole_run trim_change_pct latency_avg_ms workload"""
-    return [subset.table_block("runs", "Runs and their windows", columns, note=note)]
+    return [Text(paragraphs=[account], tone="answer")]
 
 
 def collectors(subset: StudySubset) -> list[Block]:
@@ -61,11 +51,6 @@ def collectors(subset: StudySubset) -> list[Block]:
     if table.empty:
         return []
     kinds = table.groupby("collector").run_id.nunique()
-    note = (
-        f"Of {counted(len(subset.run_ids), 'run')}, "
-        f"{joined(f'{count:,} had {kind}' for kind, count in kinds.items())}. "
-        "The lead is how long before the load a collector started; its samples are shifted by it."
-    )
-    columns = """threads collector host placed_by collector_interval_s collector_lead_s
-        collector_coverage path"""
-    return [subset.table_block("collectors", "Collectors", columns, note=note)]
+    had = joined(f"{count:,} had {kind}" for kind, count in kinds.items())
+    account = f"Of {counted(len(subset.run_ids), 'run')}, {had}."
+    return [Text(paragraphs=[account], tone="answer")]

@@ -1,8 +1,6 @@
 """What changed with the speed, and the server's counters."""
 
-from benchbook.figures.blocks import Block, Missing
-from benchbook.figures.charts import why as charts
-from benchbook.figures.pages import doubts
+from benchbook.figures.blocks import Block, Missing, Text
 from benchbook.figures.phrases import sentences
 from benchbook.figures.sentences import why as told
 from benchbook.figures.subset import StudySubset
@@ -25,21 +23,19 @@ def why(subset: StudySubset) -> list[Block]:
             return absent
     items = told.explanations(subset, _MOST_PAIRS)
     closing = sentences(told.more_pairs(subset, len(items)), told.EVIDENCE)
-    codes = Code.COUNTERS_DISAGREE, Code.WRITES_UNPAID, Code.WORK_DIFFERS
-    changes = """threads rate metric value baseline_value metric_unit change_pct ratio_low
-        ratio_high direction weight counter_names"""
+    return [Text(items=items, closing=closing if items else "", tone="answer"), *absent]
+
+
+def counter_tables(subset: StudySubset) -> list[Block]:
+    counters = subset.table("counters")
     levels = counters[counters.is_derived.astype(bool) & counters.level.notna()]
     moving = counters[
         (counters.per_s != 0) & (counters.level_max != 0) & ~counters.is_derived.astype(bool)
     ]
     return [
-        *doubts.with_answers(subset, items, *codes, closing=closing),
-        charts.explanations(subset),
-        *absent,
         subset.table_block(
             "counters", "Caches and backlogs", "threads rate counter level level_max", rows=levels
         ),
-        subset.table_block("explanations", "Every change", changes, folded=True),
         subset.table_block(
             "counters",
             "Every counter that moved",
