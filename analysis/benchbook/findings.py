@@ -17,6 +17,11 @@ class Code(Enum):
         "Part of a file could not be read",
         "Look at the line named; the rest of the file was used.",
     )
+    FLAW_HARMLESS = (
+        "note",
+        "A collector's file has a flaw that costs no figure",
+        "Nothing; the runs have their disk and CPU figures all the same.",
+    )
     LOG_LEFT_OUT = (
         "note",
         "A sysbench log matches no rule",

@@ -214,9 +214,13 @@ class StudySubset:
         return [name for name in varying if name in kept]
 
     @cached_property
+    def telling(self) -> list[str]:
+        """The labels that it takes to name a configuration here."""
+        return self.distinguishing(self.ids)
+
+    @cached_property
     def _captioning(self) -> list[str]:
-        names = self.distinguishing(self.ids)
-        return sorted(names, key=lambda name: (name != self.colour, self.is_numeric(name)))
+        return sorted(self.telling, key=lambda name: (name != self.colour, self.is_numeric(name)))
 
     @cached_property
     def runs(self) -> dict[int, str]:

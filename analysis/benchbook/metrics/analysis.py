@@ -12,6 +12,7 @@ from benchbook.metrics import axes, inventory, run_samples
 from benchbook.metrics.amplification import amplification, hosts
 from benchbook.metrics.cheapest import cheapest
 from benchbook.metrics.checks.of_collectors import check_collectors
+from benchbook.metrics.checks.of_files import with_harmless_flaws_as_notes
 from benchbook.metrics.checks.of_groups import check_groups
 from benchbook.metrics.checks.of_hosts import check_hosts
 from benchbook.metrics.checks.of_runs import check_runs
@@ -152,6 +153,7 @@ class Analysis(Observations):
             *check_groups(self.runs, self.configurations),
             *unequal_warmups(self.runs.used, self.configurations, self.pairs),
         ]
+        found = with_harmless_flaws_as_notes(found, self.files.frame, self)
         place = {code: (SEVERITIES.index(code.severity), n) for n, code in enumerate(Code)}
         return sorted(found, key=lambda finding: place[finding.code])
 

@@ -80,15 +80,19 @@ def _capacity_lines(configurations: Configurations, manifest: Manifest) -> Itera
                 yield from lines_along(alike, str(name), rising, configurations.conditions)
 
 
+def levelling(configurations: Configurations, manifest: Manifest) -> Iterator[tuple[Line, int]]:
+    """Each line that is long enough, and its first configuration within 2% of its best tps."""
+    for line in _capacity_lines(configurations, manifest):
+        if len(line.config_ids) >= FEWEST_FOR_PLATEAU:
+            tps = configurations.frame.tps[line.config_ids]
+            yield line, int((tps >= (1 - PLATEAU_TOLERANCE) * tps.max()).idxmax())
+
+
 def plateaus(configurations: Configurations, manifest: Manifest) -> pd.DataFrame:
     """The smallest value whose tps is within 2% of the best, unless that is the largest tried."""
     frame, typed = configurations.frame, configurations.labels
     rows, config_ids, blanks = [], [], []
-    for along, ids, following in _capacity_lines(configurations, manifest):
-        if len(ids) < FEWEST_FOR_PLATEAU:
-            continue
-        tps = frame.tps[ids]
-        first = (tps >= (1 - PLATEAU_TOLERANCE) * tps.max()).idxmax()
+    for (along, ids, following), first in levelling(configurations, manifest):
         text = None if first == ids[-1] else labels.spell(typed[along][first])
         rows.append(
             {
@@ -96,7 +100,7 @@ def plateaus(configurations: Configurations, manifest: Manifest) -> pd.DataFrame
                 "along": along,
                 "plateau_at": float(text) if text and labels.is_number(text) else None,
                 "plateau_at_text": text,
-                "peak_tps": tps.max(),
+                "peak_tps": frame.tps[ids].max(),
             }
         )
         config_ids.append(first)

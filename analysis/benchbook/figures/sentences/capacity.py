@@ -1,15 +1,17 @@
 """How much a server carries, and where more threads or more of a label stop helping."""
 
-from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from benchbook.figures.blocks import Item
-from benchbook.figures.phrases import counted, joined, number, sentences, span
-from benchbook.figures.subset import ABSENT, StudySubset
-from benchbook.runs.labels import spell
+from benchbook.figures.phrases import counted, joined, number, relative, sentences, span
+from benchbook.figures.sentences import best, naming
+from benchbook.figures.subset import StudySubset
+from benchbook.metrics.axes import Line, levelling
 
+_MOST_RISES = 2
+_NOTABLE_GAIN = 1.1
 MOST_LISTED = 4
 _BUSY_PCT = 90
 _WORTH_TELLING = 1.5
@@ -26,47 +28,21 @@ _LIMITS = {
 }
 
 
-def _tps(subset: StudySubset, config_id: Any) -> str:
-    caveats = [subset.choice(config_id), "not steady" * (config_id in subset.unsteady)]
-    aside = "; ".join(filter(None, caveats))
-    return f"{number(subset.frame.tps[config_id])} {subset.words.tps}" + f" ({aside})" * bool(aside)
+class _Rise(NamedTuple):
+    """The configurations at which a line begins, comes within 2% of its best, and ends."""
+
+    line: Line
+    first: int
+    level: int
+    last: int
 
 
 def throughput(subset: StudySubset) -> list[Item]:
     """Closed-loop throughput under each set of conditions, unless `sweeps` names every peak."""
-    tps = subset.frame.tps[subset.frame.rate.isna()].dropna()
+    closed = subset.frame.tps[subset.frame.rate.isna()].count()
     swept = subset.table("scalability")
-    if tps.empty or subset.words.is_own:
-        return []
-    if len(swept) <= MOST_LISTED and swept.thread_counts.sum() == len(tps):
-        return []
-    groups = subset.groups(subset.conditions, tps.index)
-    if len(groups) > MOST_LISTED:
-        return _most_often_highest(subset, len(groups))
-    items = []
-    for ids in groups:
-        best: Any = tps[ids].idxmax()
-        worst = tps[ids].idxmin()
-        if best == worst:
-            text = f"It is {_tps(subset, best)}."
-        elif len(swept):
-            text = f"The highest is {_tps(subset, best)}."
-        else:
-            text = f"It runs from {_tps(subset, worst)} to {_tps(subset, best)}."
-        case = subset.caption(best, subset.conditions)
-        items.append(Item(text, f"Throughput{f' with {case}' * bool(case)}.", subset.runs[best]))
-    return items
-
-
-def _most_often_highest(subset: StudySubset, cases: int) -> list[Item]:
-    table = subset.table("ranking")
-    labels = [name for name in subset.distinguishing(subset.ids) if name in table]
-    choices = [name for name in labels if name not in (*subset.conditions, "threads")]
-    winners = table.index[table.place == 1].unique()
-    wins = Counter(filter(None, (subset.caption(each, choices) for each in winners)))
-    parts = [f"{name} in {count}" for name, count in wins.most_common()]
-    text = f"Of {cases} sets of conditions, the highest is that of {joined(parts, MOST_LISTED)}."
-    return [Item(text, "Throughput.")] if parts else []
+    is_told = len(swept) <= MOST_LISTED and swept.thread_counts.sum() == closed
+    return [] if is_told or subset.words.is_own else best.best(subset, "tps")
 
 
 def rate_limited(subset: StudySubset) -> list[Item]:
@@ -80,19 +56,34 @@ def rate_limited(subset: StudySubset) -> list[Item]:
     return [Item(text, "Under a rate limit.")]
 
 
-def sweeps(subset: StudySubset) -> list[Item]:
+def sweeps(subset: StudySubset, most: int = MOST_LISTED) -> list[Item]:
     table = subset.table("scalability")
     if table.empty or "threads" in subset.filters:
         return []
-    if len(table) > MOST_LISTED:
-        edge = int(table.peak_at_edge.sum())
-        text = sentences(
-            f"Over {len(table)} sweeps, the knee lies at {span(table.knee_threads)} threads "
-            f"and the peak at {span(table.peak_threads)}.",
-            edge and f"In {edge}, the peak is at the highest count tested and may lie beyond.",
-        )
-        return [Item(text, "Saturation.")]
-    return [_sweep(subset, row) for row in table.itertuples()]
+    if len(table) <= most:
+        return [_sweep(subset, row) for row in table.itertuples()]
+    edge = int(table.peak_at_edge.sum())
+    frame = subset.frame
+    lasts = (
+        frame.dropna(subset="threads")
+        .sort_values("threads")
+        .drop_duplicates("sweep_id", keep="last")
+    )
+    kept = (lasts.tps / lasts.sweep_id.map(frame.tps.groupby(frame.sweep_id).max())).dropna()
+    fallen = kept[kept < _COLLAPSED]
+    worst: Any = kept.idxmin()
+    text = sentences(
+        f"In {len(table)} sweeps, throughput peaks at {span(table.peak_threads)} threads.",
+        edge
+        and f"In {edge if edge < len(table) else 'each'}, that is the most tested, so it may rise "
+        "further.",
+        (table.knee_threads < table.peak_threads).any()
+        and f"Past a knee at {span(table.knee_threads)}, threads add more waiting than work.",
+        len(fallen)
+        and f"It falls off in {len(fallen)}, at worst to {kept[worst]:.0%} of the peak"
+        f"{naming.aside(subset, worst)}.",
+    )
+    return [Item(text, "Saturation.")]
 
 
 def _sweep(subset: StudySubset, row: Any) -> Item:
@@ -121,7 +112,7 @@ def _sweep(subset: StudySubset, row: Any) -> Item:
     last = points.sort_values("threads").iloc[-1]
     if last.tps < _COLLAPSED * row.peak_tps:
         text += f" At {last.threads} threads it falls to {last.tps / row.peak_tps:.0%} of the peak."
-    caption = subset.sweep_caption(row.Index)
+    caption = naming.caption(subset, row.Index, [n for n in subset.telling if n != "threads"])
     return Item(text, f"{caption}." if caption else "Saturation.", subset.runs[peak.name])
 
 
@@ -136,40 +127,88 @@ def utilisation(subset: StudySubset) -> list[Item]:
     config_id: Any = to_come.idxmax()
     busy = min(100, table.disk_util_pct[config_id])
     text = (
-        f"The disk shows {busy:.0f}% util{subset.aside(config_id)}, "
+        f"The disk shows {busy:.0f}% util{naming.aside(subset, config_id)}, "
         f"yet more threads give {number(to_come.max())}× the throughput."
     )
     return [Item(text, "%util is no limit.", subset.runs[config_id])]
 
 
+def _rises(subset: StudySubset) -> dict[str, list[_Rise]]:
+    analysis, within = subset.analysis, set(subset.ids)
+    by_label: dict[str, list[_Rise]] = {}
+    for line, level in levelling(analysis.configurations, analysis.manifest):
+        if within.issuperset(ids := list(line.config_ids)):
+            by_label.setdefault(line.along, []).append(_Rise(line, ids[0], level, ids[-1]))
+    return by_label
+
+
 def plateaus(subset: StudySubset) -> list[Item]:
-    table = subset.table("plateaus")
-    items = []
-    for along, rows in table.groupby("along", sort=False):
-        if along in subset.filters:
-            continue
-        level = rows.plateau_at_text.notna()
-        if len(rows) > MOST_LISTED:
-            places = joined(rows.plateau_at_text.dropna().unique())
-            parts = [
-                f"at {places} in {level.sum()} of {len(rows)} cases" * bool(level.any()),
-                f"nowhere below the largest value tried in {(~level).sum()}" * (not level.all()),
-            ]
-        else:
-            telling = [
-                name
-                for name in subset.ranks
-                if name in rows and rows[name].nunique(dropna=False) > 1
-            ]
-            parts = [_plateau(subset, row, telling) for _, row in rows.iterrows()]
-        text = f"Throughput levels off (within 2% of its best) {joined(filter(None, parts))}."
-        items.append(Item(text, f"Along {along}."))
-    return items
+    """What more of each label brings, and where that ends."""
+    return [_effect(subset, rises) for rises in _rises(subset).values()]
 
 
-def _plateau(subset: StudySubset, row: pd.Series, telling: list[str]) -> str:
-    values = {name: ABSENT if pd.isna(row[name]) else spell(row[name]) for name in telling}
-    case = ", ".join(subset.value_name(name, text) for name, text in values.items())
-    at = row.plateau_at_text
-    place = "nowhere below the largest value tried" if pd.isna(at) else f"at {at}"
-    return f"{place} for {case}" if case else place
+def gains(subset: StudySubset) -> dict[str, Item]:
+    """The same by label, for those of which more does buy throughput."""
+    tps = subset.frame.tps
+    return {
+        along: _effect(subset, rises)
+        for along, rises in _rises(subset).items()
+        if any(tps[rise.level] > _NOTABLE_GAIN * tps[rise.first] for rise in rises)
+    }
+
+
+def _effect(subset: StudySubset, rises: list[_Rise]) -> Item:
+    tell = _rises_in_brief if len(rises) > _MOST_RISES else _each_rise
+    return Item(tell(subset, rises), f"Effect of {naming.subject(subset, rises[0].line.along)}.")
+
+
+def _each_rise(subset: StudySubset, rises: list[_Rise]) -> str:
+    line, tps = rises[0].line, subset.frame.tps
+    firsts = [rise.first for rise in rises]
+    telling = [n for n in subset.distinguishing(firsts) if n not in (line.along, *line.following)]
+
+    def told(rise: _Rise) -> str:
+        start, level, end = (_at(subset, line.along, [each]) for each in rise[1:])
+        case = naming.caption(subset, rise.first, telling)
+        opening = f"With {case}, throughput" if case else "Throughput"
+        begins, ends = (
+            f"{number(tps[each])} {subset.words.tps}" for each in (rise.first, rise.last)
+        )
+        if rise.level == rise.first:
+            return f"{opening} gains nothing: {begins} at {start}, and {ends} at {end}."
+        opening += f" rises from {begins} at {start}"
+        if rise.level == rise.last:
+            return f"{opening} to {ends} at {end}, and is still rising."
+        peak = f"{number(tps[rise.level])} {subset.words.tps} at {level}"
+        if tps[rise.last] < _COLLAPSED * tps[rise.level]:
+            return f"{opening} to {peak}, and falls to {ends} at {end}."
+        return f"{opening} and levels off with {peak}."
+
+    return sentences(*map(told, rises))
+
+
+def _rises_in_brief(subset: StudySubset, rises: list[_Rise]) -> str:
+    along, tps = rises[0].line.along, subset.frame.tps
+    rising = [rise.last for rise in rises if rise.level == rise.last]
+    flat = [rise.first for rise in rises if rise.level == rise.first]
+    level = [rise.level for rise in rises if rise.level not in (rise.first, rise.last)]
+    shapes = [
+        f"{shape} {_at(subset, along, ids)} in {'all ' * (len(ids) == len(rises))}{len(ids)}"
+        for shape, ids in (
+            ("is still rising at", rising),
+            ("levels off at", level),
+            ("gains nothing beyond", flat),
+        )
+        if ids
+    ]
+    shapes[0] += " cases" if len(shapes) == 1 else f" of {len(rises)} cases"
+    change = relative(tps[rise.last] / tps[rise.first] for rise in rises if tps[rise.first] > 0)
+    ends = _at(subset, along, [each for rise in rises for each in (rise.first, rise.last)])
+    return sentences(
+        change and f"From {ends}, throughput becomes {change}.", f"It {joined(shapes)}."
+    )
+
+
+def _at(subset: StudySubset, label: str, ids: list[int]) -> str:
+    in_order = sorted(ids, key=subset.ranks[label].__getitem__)
+    return naming.place(subset, label, *(subset.spelt[label][in_order[n]] for n in (0, -1)))

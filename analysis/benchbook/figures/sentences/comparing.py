@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchbook.figures.blocks import Item
 from benchbook.figures.charts.ratios import Comparison, comparisons, ratio_text, side_name
-from benchbook.figures.phrases import joined, number, sentences
+from benchbook.figures.phrases import joined, sentences
 from benchbook.figures.subset import StudySubset
 
 _VERDICTS = {
@@ -18,7 +18,6 @@ _VERDICTS = {
     "inconclusive": "too uncertain to call",
 }
 _MOST_CROSSINGS = 2
-_MOST_CONDITIONS = 3
 _TIMES_FROM = 2
 
 
@@ -179,26 +178,6 @@ def _crossing(
         pair = f"{side} and {comparison.baseline}"
         opening = f"Between {pair}{f' with {case}' * bool(case)}, "
     return f"{opening}{', '.join(parts)}."
-
-
-def extremes(subset: StudySubset, metric: str) -> list[Item]:
-    """The best and the worst of a result table's metric, under each set of conditions."""
-    table = subset.table("measurements")
-    table = table[table.metric == metric].dropna(subset="value")
-    groups = subset.groups(subset.conditions, table.index)
-    if table.empty or len(groups) > _MOST_CONDITIONS:
-        return []
-    unit = "" if pd.isna(table.metric_unit.iloc[0]) else f" {table.metric_unit.iloc[0]}"
-    unit = unit.replace(" /", "/")
-    sizes = []
-    for ids in groups:
-        ends: list[Any] = [table.value[ids].idxmin(), table.value[ids].idxmax()]
-        lowest, highest = (
-            f"{number(table.value[each])}{unit}{subset.aside(each)}" for each in ends
-        )
-        sizes.append(f"is {lowest}" if lowest == highest else f"runs from {lowest} to {highest}")
-    better = table.better_when.iloc[0].capitalize()
-    return [Item(f"It {'; it '.join(sizes)}. {better} is better.", f"{metric}.")]
 
 
 def ranking(subset: StudySubset) -> list[Item]:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from benchbook.figures.blocks import Item
 from benchbook.figures.phrases import counted, joined, number, sentences, span
+from benchbook.figures.sentences import naming
+from benchbook.figures.sentences.winners import Outcome
 from benchbook.figures.subset import StudySubset
 from benchbook.metrics.counters.explanations import LESS, SAME
 from benchbook.metrics.counters.recordings import SERVER_CPU
@@ -94,21 +96,33 @@ def explanations(subset: StudySubset, most: int) -> list[Item]:
     ]
 
 
-def in_brief(subset: StudySubset) -> list[Item]:
-    """For the summary: the pair that differs most, if anything goes with that."""
-    found = pairs(subset)
+def in_brief(subset: StudySubset, outcome: Outcome) -> list[Item]:
+    """For the summary: the winner's widest lead, if anything goes with that."""
+    comparison = outcome.comparison
+    found = [
+        pair
+        for pair in pairs(subset)
+        if pair.config_id == outcome.config_id and pair.rows.compare_by.iloc[0] == comparison.by
+    ]
     if not found or not _differs(pair := found[0]) or not _weighty(pair):
         return []
-    opening = f"With {pair.where}, {pair.side}" if pair.where else pair.side
-    text = f"{_explained(subset, pair, opening, f' than {pair.baseline}')} {EVIDENCE}"
-    return [Item(text, "Why.", subset.runs[pair.config_id])]
+    side = naming.caption(subset, pair.config_id, comparison.labels)
+    others = [name for name in subset.telling if name not in comparison.labels]
+    where = naming.caption(subset, pair.config_id, others)
+    how = "faster" if pair.verdict == "better" else "slower"
+    lead = f"Why {side} is {how}{f' with {where}' * bool(where)}."
+    return [Item(f"{_changes(subset, pair)} {EVIDENCE}", lead, subset.runs[pair.config_id])]
 
 
 def _lead(pair: Pair) -> str:
     return f"{pair.side} against {pair.baseline}{f' ({pair.where})' * bool(pair.where)}."
 
 
-def _explained(subset: StudySubset, pair: Pair, subject: str = "It", than: str = "") -> str:
+def _explained(subset: StudySubset, pair: Pair) -> str:
+    return sentences(_speed(pair), _changes(subset, pair))
+
+
+def _changes(subset: StudySubset, pair: Pair) -> str:
     changes = [_change(row, pair.rows) for row in _weighty(pair)]
     level = pair.rows[(pair.rows.direction == SAME) & pair.rows.metric.isin(pair.main_metrics)]
     same = [
@@ -120,22 +134,20 @@ def _explained(subset: StudySubset, pair: Pair, subject: str = "It", than: str =
     each = f"Per {subset.words.txn}"
     if not changes:
         work = f"{each}, no known kind of work changed beyond noise."
-        return sentences(
-            _speed(pair, subject, than), work, same and f"It has the same {joined(same)}."
-        )
+        return sentences(work, same and f"It has the same {joined(same)}.")
     rest = f", with the same {joined(same)}" if same else ""
-    return sentences(_speed(pair, subject, than), f"{each} it has {joined(changes)}{rest}.")
+    return f"{each} it has {joined(changes)}{rest}."
 
 
-def _speed(pair: Pair, subject: str, than: str) -> str:
+def _speed(pair: Pair) -> str:
     if pair.verdict == "same":
-        return f"{subject} is as fast."
+        return "It is as fast."
     if not _differs(pair) or not pair.ratio > 0:
         return "Whether it is faster is too uncertain to call." if pair.verdict else ""
     if pair.ratio >= 2:
-        return f"{subject} is {number(pair.ratio)} times as fast{than.replace('than', 'as', 1)}."
+        return f"It is {number(pair.ratio)} times as fast."
     how = "faster" if pair.ratio > 1 else "slower"
-    return f"{subject} is {abs(pair.ratio - 1):.0%} {how}{than}."
+    return f"It is {abs(pair.ratio - 1):.0%} {how}."
 
 
 def _weighty(pair: Pair) -> list[Any]:

@@ -18,13 +18,14 @@ IDLE_SHARE = 0.25
 
 
 def check_groups(runs: Runs, configurations: Configurations) -> list[Finding]:
+    asked = runs.used.assign(question=runs.used.config_id.map(configurations.question))
     return [
         *_repeats_apart(runs, configurations.frame),
         *_unequal_lengths(runs.used, configurations.frame),
         *_no_rows_changed(runs.used, configurations.frame),
         *_copies(runs.used),
-        *_mixed(runs.used, "percentile", Code.PERCENTILE_RANKS_MIXED, "p{:g}"),
-        *_mixed(runs.used, "report_interval_s", Code.REPORT_INTERVALS_MIXED, "every {:g} s"),
+        *_mixed(asked, "percentile", Code.PERCENTILE_RANKS_MIXED, "p{:g}"),
+        *_mixed(asked, "report_interval_s", Code.REPORT_INTERVALS_MIXED, "every {:g} s"),
         *_mostly_numeric(configurations.labels),
     ]
 
@@ -95,7 +96,10 @@ def _copies(used: pd.DataFrame) -> list[Finding]:
 
 
 def _mixed(used: pd.DataFrame, column: str, code: Code, words: str) -> list[Finding]:
+    """Runs under other conditions are never compared, so they may differ."""
     values = used[column].round(1)
+    questions = values[values > 0].groupby(used.question)
+    values = values.where(used.question.map(questions.nunique()) > 1)
     counts = values[values > 0].value_counts()
     if len(counts) < 2:
         return []

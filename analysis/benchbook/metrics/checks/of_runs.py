@@ -18,6 +18,7 @@ SUMMARY_TOLERANCE = 0.05
 # sysbench-tpcc rolls back about 0.4% of its transactions on purpose.
 ERROR_SHARE = 0.02
 RATE_TOLERANCE = 0.02
+BRIEFEST_EVENT_MS = 0.01
 
 Doubts = Iterator[tuple[Code, str]]
 
@@ -168,7 +169,7 @@ def _stalls(run: RunFacts, varied: _Varied) -> Doubts:
 
 
 def _latency(run: RunFacts, varied: _Varied) -> Doubts:
-    if run.breaks_littles_law:
+    if run.breaks_littles_law and _could_keep_littles_law(run):
         yield (
             Code.LITTLES_LAW,
             (
@@ -179,7 +180,7 @@ def _latency(run: RunFacts, varied: _Varied) -> Doubts:
                 f"({run.littles_law_ratio - 1:+.0%})."
             ),
         )
-    elif run.is_trimmed and not run.latency_is_derived and not math.isnan(run.latency_avg_ms):
+    elif run.is_trimmed and not run.latency_is_derived and run.latency_avg_ms > BRIEFEST_EVENT_MS:
         yield (
             Code.LATENCY_WHOLE_RUN,
             f"Its {figure(run.latency_avg_ms)} ms is that of the whole run.",
@@ -200,6 +201,11 @@ def _latency(run: RunFacts, varied: _Varied) -> Doubts:
                 Code.RATE_NOT_KEPT,
                 f"It did {figure(run.tps)} of the {figure(run.rate)} per second asked.",
             )
+
+
+def _could_keep_littles_law(run: RunFacts) -> bool:
+    """Between events as brief as those of `sysbench memory`, its own bookkeeping takes as long."""
+    return bool(run.workload != "memory" and run.latency_avg_whole_run_ms > BRIEFEST_EVENT_MS)
 
 
 def _errors(run: RunFacts) -> Doubts:
