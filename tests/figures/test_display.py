@@ -163,11 +163,11 @@ def test_every_section_takes_filters(filters):
 
 
 def test_many_findings_of_a_kind_are_one_line_and_a_folded_list():
-    files = {f"t{n}.log": log(noisy(100, 20, seed=n), n, summary=False) for n in range(1, 9)}
+    files = {f"t{n}.log": log(noisy(100, 20 + n, seed=n), n, summary=False) for n in range(1, 9)}
     subset = subset_of(study_of(files))
     (brief,) = doubts.in_brief(subset)
-    assert [(item.lead, item.text[:17]) for item in brief.items] == [
-        ("A run was cut short.", "8 cases, such as ")
+    assert [(item.lead, item.text[:22]) for item in brief.items] == [
+        ("A run was cut short.", "In every run, such as ")
     ]
     group = next(each for each in texts(doubts.in_full(subset)) if "cut short" in each.title)
     assert (group.title, len(group.items), len(group.folded)) == (

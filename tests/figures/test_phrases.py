@@ -1,6 +1,6 @@
 import pytest
 
-from benchbook.figures.phrases import joined, number, span
+from benchbook.figures.phrases import joined, number, relative, span
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,22 @@ def test_spans_and_lists():
         "a, b and c",
         "a, b and 2 more",
     ]
+
+
+@pytest.mark.parametrize(
+    ("ratios", "text"),
+    [
+        ([1.1], "10% higher"),
+        ([1.28, 1.1], "10% to 28% higher"),
+        ([0.33, 0.89], "11% to 67% lower"),
+        ([0.95, 1.03], "5% lower to 3% higher"),
+        ([0.999, 1.04], "up to 4% higher"),
+        ([1.16, 4.84], "1.16 to 4.8 times as high"),
+        ([569.2], "569 times as high"),
+        ([0.002], "over 99% lower"),
+        ([1.001], "the same"),
+        ([float("nan")], ""),
+    ],
+)
+def test_ratios_in_words(ratios, text):
+    assert relative(ratios) == text

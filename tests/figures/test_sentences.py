@@ -78,9 +78,9 @@ def test_writes_cost_and_stalls():
     assert said(usage.per_transaction(subset, "write_kib_per_txn")) == [
         "Writes. Each transaction writes 10 KiB for Alpha and 40 KiB for Beta."
     ]
-    assert said(usage.cost(subset))[0].startswith(
-        "Cost. The lowest is 1,043 USD a month per 1000 tps (Alpha, 16 threads): 700 tps for 730"
-    )
+    assert said(usage.cost(subset)) == [
+        "Price. The fastest is also the best value. It costs 730 USD a month (1,043 per 1000 tps)."
+    ]
     assert said(usage.stalls(subset)) == [
         "Stalls. 1 of 12 configurations stalled. It (Beta, 32 threads) spent 2 s, or 2% of "
         "its window, under a tenth of its median throughput."
@@ -92,8 +92,9 @@ def test_a_plateau_is_claimed_only_short_of_the_largest_value():
     rows = [(e, size, tps) for e, each in levels.items() for size, tps in enumerate(each, 1)]
     subset = subset_of(tabulated("engine,size,tps", rows))
     assert said(capacity.plateaus(subset)) == [
-        "Along size. Throughput levels off (within 2% of its best) at 2 for Aa and nowhere below "
-        "the largest value tried for Bb."
+        "Effect of size. With Aa, throughput rises from 50 tps at size=1 and levels off with 99 "
+        "tps at size=2. With Bb, throughput rises from 10 tps at size=1 to 40 tps at size=4, and "
+        "is still rising."
     ]
     assert usage.stalls(subset) == [], "a result table cannot show that nothing stalled"
 
@@ -110,8 +111,10 @@ def test_an_unsteady_side_is_named_as_such():
     compare = {"by": "engine", "baseline": "aa"}
     study = study_of(files, warmup=0, runs=[{"match": "{engine}/*"}], compare=compare)
     answers = " ".join(said(summary.answers(subset_of(study))))
-    assert "600 tps (bb; not steady)" in answers
-    assert "better, by at least 3.5 times" in answers
+    assert "6 times as high (600 against" in answers
+    assert "Allowing for noise, it is at least 3.5 times as high." in answers
+    (text,) = said(comparing.sides(subset_of(study)))
+    assert "better, by at least 3.5 times" in text
 
 
 def test_one_run_is_summed_up_in_two_sentences():
@@ -124,5 +127,7 @@ def test_one_run_is_summed_up_in_two_sentences():
 def test_the_published_myrocks_result(corpus, tmp_path):
     study = benchbook.open(corpus / "studies/myrocks-memory", db=tmp_path / "s.duckdb")
     answers = " ".join(said(summary.answers(subset_of(study))))
-    assert "MyRocks leads at 5 to 50, InnoDB at 60 to 100" in answers
+    assert answers.startswith("MyRocks or InnoDB: it depends on memory.")
+    assert "MyRocks leads with 5 to 50 GB memory" in answers
+    assert "InnoDB leads with 70 to 100 GB memory" in answers
     assert "30.9 to 288 KiB for InnoDB and 20.8 to 21.6 KiB for MyRocks" in answers

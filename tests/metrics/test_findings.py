@@ -80,7 +80,8 @@ CASES = {
         run() | {"x": '{"status":"error","errorType":"bad_data","error":"no"}'},
         run() | {"x": "notes"},
     ),
-    "file-partly-read": (beside(iostat(WRITTEN)[:-20]), beside(iostat(WRITTEN))),
+    "file-partly-read": (beside(iostat(WRITTEN[:50])[:-20]), beside(iostat(WRITTEN)[:-20])),
+    "flaw-harmless": (beside(iostat(WRITTEN)[:-20]), beside(iostat(WRITTEN[:50])[:-20])),
     "run-copied": (run([70] * 9) | {"r2": log([70] * 9, 1)}, repeats(1.01)),
     "runs-overlap": tuple(
         {"r1": log(TPS, began=NOON), "r2": log([101] * 100, began=NOON + timedelta(seconds=later))}
@@ -375,6 +376,13 @@ def test_a_named_device_that_a_run_lacks_is_told(tmp_path):
             "In 1 run(s), what is counted (sda) is as little as 50% of the host's disk traffic.",
         ]
     ]
+
+
+def test_a_rule_that_cannot_apply_stays_silent(tmp_path):
+    brief = log([5_000_000] * 20, 1, busy=0.4)
+    files = {"read/r": brief, "write/r": log(TPS, rank=99, every=10)}
+    codes = set(make_study(tmp_path, files, runs=[{"match": "{test}/*"}]).findings().code)
+    assert not codes & {"littles-law", "percentile-ranks-mixed", "report-intervals-mixed"}
 
 
 def test_a_clean_study_is_quiet(tmp_path):

@@ -153,8 +153,9 @@ def test_an_idle_engines_zeros_and_the_monitors_connections_are_no_change(tmp_pa
 
 
 def test_the_summary_says_why(builds):
-    [why] = [item for item in summary.answers(StudySubset(builds._analysis)) if item.lead == "Why."]
-    assert why.text.startswith("new is 25% faster than old. Per transaction it has 20% less CPU")
+    winner, why, *_ = summary.answers(StudySubset(builds._analysis))
+    assert (winner.lead, why.lead) == ("new is faster than old.", "Why new is faster.")
+    assert why.text.startswith("Per transaction it has 20% less CPU")
     assert "75% fewer table cache misses (2 against 8)" in why.text
     assert "with the same page reads" in why.text
     assert why.text.endswith("not proof.")

@@ -21,7 +21,12 @@ NOTABLE_SHIFT = 0.005
 ROOM = 1500
 
 
-def answers(subset: StudySubset) -> tuple[list[Item], list[Item]]:
+def answers(subset: StudySubset) -> list[Item]:
+    first, rest = _answers(subset)
+    return first + rest
+
+
+def _answers(subset: StudySubset) -> tuple[list[Item], list[Item]]:
     """Which choice wins and at what price, with as much else as fits the screen; and the rest."""
     gains = capacity.gains(subset)
     pairing = subset.analysis.pairs
@@ -98,7 +103,7 @@ def overview(subset: StudySubset) -> list[Block]:
 
 
 def _texts(subset: StudySubset) -> list[Text]:
-    first, rest = answers(subset)
+    first, rest = _answers(subset)
     answer = Text(items=first, closing=extent(subset), tone="answer")
     return [answer, *doubts.in_brief(subset), Text("Further results", items=rest)]
 
