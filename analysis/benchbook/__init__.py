@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from benchbook.study import Study, open
 
 __all__ = ["BenchbookError", "Study", "open", "read"]
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 _HOMES = {"Study": "study", "open": "study", "read": "reading"}
 

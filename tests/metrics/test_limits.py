@@ -158,7 +158,12 @@ def bursting(tmp_path_factory):
 @pytest.mark.parametrize(
     ("case", "phase", "code", "words"),
     [
-        ("drained", "sustained", "burst-ended", "credits ran out at 60 s, when it fell from 3,000 to"),
+        (
+            "drained",
+            "sustained",
+            "burst-ended",
+            "credits ran out at 60 s, when it fell from 3,000 to",
+        ),
         ("averaged", "mixed", "volume-bursting", "30% of the window lies before"),
         ("never", "burst", "volume-bursting", "never ran out: at that rate they last 75 minutes"),
         ("slowed-anyway", "burst", "volume-bursting", "sustains 300 IOPS, but did 900"),
