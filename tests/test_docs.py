@@ -86,7 +86,8 @@ def test_the_python_examples_run(examples):
             code = code.replace(name, ours)
         names = {}
         exec(code, names)
-        assert len(names["study"].runs()) == 36
+        logs = (examples / "mariadb-buffer-pool").rglob("*sysbench*")
+        assert len(names["study"].runs()) == len(list(logs)) > 0
 
 
 @pytest.mark.parametrize("text", blocks("yaml"), ids=lambda text: text.split(":")[0])

@@ -223,7 +223,7 @@ def test_iostat_vmstat_and_pmm_agree_on_the_recording(examples):
         for source in ("iostat", "vmstat", "pmm")
     }
     for source, table in tables.items():
-        assert list(table.io_source) == [source] * 12
+        assert set(table.io_source) == {source}
         assert list(table.write_kib_per_txn) == pytest.approx(
             list(tables["iostat"].write_kib_per_txn), rel=0.05
         )

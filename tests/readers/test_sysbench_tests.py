@@ -70,7 +70,7 @@ def test_what_fileio_counts_as_events(recorded, name, fsyncs):
 
 def test_in_the_recorded_studies_rows_agree_with_summaries_and_stamps_give_a_clock(examples):
     workloads = set()
-    for path in examples.rglob("*.sysbench"):
+    for path in (*examples.rglob("*.sysbench"), *examples.rglob("sysbench.log")):
         result = read(path.read_bytes())
         only = result.only
         workloads.add(only["workload"])

@@ -77,6 +77,7 @@ def test_a_period_that_cannot_be_cut_says_why(tmp_path, wrong, words):
 def test_periods_of_a_recorded_export_agree_with_sysbench_and_iostat(examples, tmp_path):
     folder = examples / "mariadb-buffer-pool"
     logged = benchbook.open(folder, db=tmp_path / "logged.duckdb", warmup=0)
+    labels = logged.runs().loc[:, "volume_gb":"repeat"].columns
     first = logged.series("tps", source="sysbench").groupby("series", sort=False).time.min()
     periods = [
         {
@@ -84,7 +85,7 @@ def test_periods_of_a_recorded_export_agree_with_sysbench_and_iostat(examples, t
             "end": (began.tz_localize("UTC") + timedelta(seconds=run.duration_s - 1)).isoformat(),
             "throughput": "qps",
             "threads": int(run.threads),
-            "labels": {"buffer_pool_mb": int(run.buffer_pool_mb), "repeat": int(run.repeat)},
+            "labels": {name: str(getattr(run, name)) for name in labels},
         }
         for began, run in zip(first, logged.runs().itertuples(), strict=True)
     ]

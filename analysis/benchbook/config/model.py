@@ -232,7 +232,7 @@ class Manifest(Section):
     hosts: dict[Text, Annotated[Text, AfterValidator(_role)]] = _key(
         {}, "A role for each host; only databases count"
     )
-    device: Texts = _key([], "The disks that count; by default the busiest")
+    device: Texts = _key([], "The disks that count; by default all, each byte once")
     io_source: IoSource = _key("auto", "The collector that gives the I/O")
     prices: Text = _key("aws-us-east-1", "A bundled price book, or the path of one")
     target: Target | None = _key(None, "The load to carry: tps, and latency_ms")
