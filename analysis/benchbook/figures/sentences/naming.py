@@ -124,7 +124,7 @@ def where(
             return told
     for outer in sorted(labels, key=lambda name: subset.count(name, among)):
         for inner in labels:
-            if told := inner != outer and _by_two_labels(subset, ids, among, outer, inner):
+            if inner != outer and (told := _by_two_labels(subset, ids, among, outer, inner)):
                 return told
     few = list(ids) if len(ids) <= _MOST_NAMED else []
     return ", and with ".join(caption(subset, each, labels) for each in few)

@@ -153,7 +153,7 @@ def _price(subset: StudySubset, priced: dict[str, pd.DataFrame], ids: list[int])
         plans_of.setdefault(table.cost_per_1000_tps.idxmin(), []).append(plan)
 
     def bill(config_id: int, under: list[str]) -> str:
-        rows = [(plan, tables[plan].loc[config_id]) for plan in under]
+        rows: list[tuple[str, Any]] = [(plan, tables[plan].loc[config_id]) for plan in under]
         return joined(
             (f"{number(row.cost_month)} {money} a month" if n == 0 else number(row.cost_month))
             + f" under {plan}" * (len(priced) > 1)
