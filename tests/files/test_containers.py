@@ -160,7 +160,7 @@ def test_what_cannot_be_opened_says_why(packed):
     assert "encrypted" in packed(encrypted)["p/a"].trouble
     assert "zip -FF" in packed(zip_of({"a": TEXT})[:-100])["p"].trouble
     assert "no files" in packed(zip_of({}))["p"].trouble
-    assert "CSV" in packed(zip_of({"[Content_Types].xml": b"<a/>"}))["p"].trouble
+    assert "office" in packed(zip_of({"[Content_Types].xml": b"<a/>"}))["p"].trouble
     assert "7z" in packed(b"7z\xbc\xaf\x27\x1c\0\4")["p"].trouble
 
 

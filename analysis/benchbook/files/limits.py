@@ -1,5 +1,6 @@
 """Limits well above real use, so that a runaway input gets a quick refusal."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ MAX_HELD_BYTES = 128 * 2**20
 PACKED_CHUNK_BYTES = 64 * 2**10
 # A stretch of this length that comes from less than one chunk is packed suspiciously well.
 _STRETCH_BYTES = 4 * 2**20
+_AHEAD_BYTES = 9 * 2**20
 
 
 class LimitError(BenchbookError):
@@ -62,9 +64,17 @@ class Meter:
         self._count(MEMBER_BYTES)
 
     def unpacking(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Stays ahead of the parser, so that a suspicious stretch is seen before it is parsed."""
+        ahead: deque[bytes] = deque()
+        ahead_bytes = 0
         for chunk in chunks:
             self._count(len(chunk))
-            yield chunk
+            ahead.append(chunk)
+            ahead_bytes += len(chunk)
+            while ahead and (ahead_bytes > _AHEAD_BYTES or not self.rehearse):
+                ahead_bytes -= len(ahead[0])
+                yield ahead.popleft()
+        yield from ahead
 
     def _count(self, size: int) -> None:
         self.unpacked_bytes += size
