@@ -1,5 +1,6 @@
+import json
 import shutil
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -45,6 +46,21 @@ def test_an_export_alone_gives_jitter_amplification_cost_and_comparison(tmp_path
     row = only(study.comparison(metric="tps"))
     assert (row.verdict, row.ratio) == ("better", pytest.approx(1.5, rel=0.01))
     assert set(study.findings().severity) <= {"note"}
+
+
+def test_scrapes_that_a_stall_made_fail_do_not_hide_it(tmp_path):
+    rates = np.array([1000.0] * 20 + [0] * 5 + [1000] * 25)
+    series = json.loads(
+        export_line(
+            "mysql_global_status_commands_total", counter(rates, 1), step=1, command="commit"
+        )
+    )
+    for name in ("values", "timestamps"):
+        del series[name][21:25]
+    first = datetime.fromtimestamp(series["timestamps"][0] / 1000, UTC)
+    periods = [period(first, first + timedelta(seconds=50))]
+    study = make_study(tmp_path, {"pmm.jsonl": json.dumps(series)}, periods=periods)
+    assert only(study.runs()).tps == pytest.approx(900)
 
 
 def test_a_csv_without_dates_is_cut_by_seconds_since_its_first_stamp(tmp_path):

@@ -99,6 +99,7 @@ def _period_runs(manifest: Manifest, quantities: Quantities) -> tuple[list[Recor
                 _extent(whole, series["clock_kind"]),
                 path="study.yml",
             )
+        inside = _in_even_steps(inside)
         t_s = (inside.end_s - start).round(6)
         columns = [np.full(inside.size, number), t_s, inside.length_s, inside.value]
         parts.append(pa.table(columns, names=PERIOD_INTERVALS.names).cast(PERIOD_INTERVALS))
@@ -120,6 +121,17 @@ def _period_runs(manifest: Manifest, quantities: Quantities) -> tuple[list[Recor
         }
         records.append(Record(facts, manifest.labels | period.labels))
     return records, pa.concat_tables(parts)
+
+
+def _in_even_steps(trace: Trace) -> Trace:
+    """A rate over missed scrapes counts once for each, as a run's intervals all weigh the same."""
+    step_s = np.median(trace.length_s[trace.length_s > 0])
+    parts = np.maximum(np.round(trace.length_s / step_s), 1).astype(int)
+    end_s, length_s, value = (
+        np.repeat(each, parts) for each in (trace.end_s, trace.length_s / parts, trace.value)
+    )
+    still_to_come = np.repeat(np.cumsum(parts), parts) - np.arange(1, parts.sum() + 1)
+    return Trace(end_s - still_to_come * length_s, length_s, value)
 
 
 def partly_covered(facts: pd.DataFrame, intervals: pa.Table) -> list[Finding]:

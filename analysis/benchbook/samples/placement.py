@@ -213,7 +213,7 @@ class Attacher:
             self.hosts[run.run_id] |= {capture.host} if capture.host else set()
             files[capture.path, capture.collector, capture.host].append(capture)
         for group in files.values():
-            leads = {each: lead_by_clock(run, each.start, self.timezone) for each in group}
+            leads = {each: _lead_of_capture(run, each, self.timezone) for each in group}
             during = [c for c, lead in leads.items() if lead is None or by_clock(run, c, lead)]
             if len(during) < 2 or None not in leads.values():
                 yield from during or group[:1]
@@ -234,7 +234,7 @@ class Attacher:
         """Where a run's own capture lies, or why that cannot be told."""
         if math.isnan(evidence.duration_s):
             return "the log does not say how long the run took"
-        if (lead_s := lead_by_clock(run, capture.start, self.timezone)) is not None:
+        if (lead_s := _lead_of_capture(run, capture, self.timezone)) is not None:
             timing = by_clock(run, capture, lead_s)
             if timing is None:
                 return f"it began at {capture.start}, the run at {run.start}"
@@ -255,7 +255,7 @@ class Attacher:
         for capture in captures:
             unclocked = []
             for run in filter(None, runs):
-                lead_s = lead_by_clock(run, capture.start, self.timezone)
+                lead_s = _lead_of_capture(run, capture, self.timezone)
                 if lead_s is None:
                     unclocked.append(run)
                 elif timing := by_clock(run, capture, lead_s):
@@ -373,6 +373,15 @@ def lead_by_clock(run: Run, start: Instant | None, timezone: str | None) -> floa
         return None
     began = run.start.on_clock(start.kind, timezone)
     return None if began is None else began - start.seconds
+
+
+def _lead_of_capture(run: Run, capture: Capture, timezone: str | None) -> float | None:
+    """A stamp in whole seconds was cut short by up to one, which shows beside a finer clock."""
+    lead_s = lead_by_clock(run, capture.start, timezone)
+    if lead_s is None or not capture.start or capture.start.seconds % 1 or not lead_s % 1:
+        return lead_s
+    # A collector that seems to lead by less than that was still started first.
+    return lead_s / 2 if 0 < lead_s < 1 else lead_s - 0.5
 
 
 def overlaps(run: Run, lead_s: float, span_s: float) -> bool:

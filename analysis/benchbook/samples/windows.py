@@ -23,6 +23,8 @@ _BUCKET = 256
 # A report that began before the load is diluted by idle time. It is left out if that time is most
 # of it, or could move the window's mean by 1%. Stamps in whole seconds cannot show less than one.
 _UNDER_LOAD = "length_s - t_s <= most_idle_s"
+# Nor can they tell that a report ended this little after the load.
+_MOST_LATE_S = 0.49
 _MOST_IDLE_S = """if(placed_by <> 'wall clock' OR capture = 0, 'infinity'::DOUBLE,
     greatest(1, least(interval_s / 2, (window_end_s - window_start_s) / 100)))"""
 
@@ -66,7 +68,7 @@ def define_placements(
                {_MOST_IDLE_S} AS most_idle_s,
                greatest(duration_s, window_end_s) AS last_s,
                unnest(range(floor(shift / scale / {_BUCKET})::BIGINT,
-                            floor((last_s + shift) / scale / {_BUCKET})::BIGINT + 1)) AS bucket
+                            floor((last_s + 1 + shift) / scale / {_BUCKET})::BIGINT + 1)) AS bucket
         FROM placement_rows JOIN windows USING (run_id)
     """)
 
@@ -100,12 +102,13 @@ def placed(rows: str) -> str:
                                    coalesce(rows.length_s, interval_s) AS length_s),
                    run_id, collector, window_start_s, window_end_s, origin_s, cell_s,
                    window_from, window_to, last_s, most_idle_s,
-                   position * scale - shift AS t_s, t_s - {own_half_s} AS at_s
+                   position * scale - shift AS t_s, t_s - {own_half_s} AS at_s,
+                   if(rows.length_s IS NULL, {_MOST_LATE_S}, 1e-6) AS late_s
             FROM {rows} AS rows JOIN placements AS place
               ON rows.file_id = place.file_id AND rows.capture = place.capture
              AND floor((position - {own_half_s}) / {_BUCKET})::BIGINT = bucket
         )
-        WHERE at_s > 1e-6 AND at_s <= last_s + 1e-6 AND host IS NOT NULL AND {_UNDER_LOAD}
+        WHERE at_s > 1e-6 AND at_s < last_s + late_s AND host IS NOT NULL AND {_UNDER_LOAD}
     )"""
 
 

@@ -28,6 +28,8 @@ _RESET_BELOW = 7 / 8
 # In usual steps. A counter spans one missed scrape; its mean over a longer gap fits no run.
 _LONGEST_COUNTER_STEP = 2.5
 _LONGEST_LEVEL_STEP = 1.5
+# Frequent scrapes fail just while the server stalls, so leaving such gaps out would hide stalls.
+_ALWAYS_SPANNED_S = 10
 
 # A reply with more of the server's counters than this holds all of them, not a choice.
 _MOST_CHOSEN = 20
@@ -75,7 +77,8 @@ SELECT track, file_id, end_us,
        END AS value,
        accumulation = 'counter' AND value < earlier AS fell
 FROM paced
-WHERE accumulation = 'level' OR step <= {_LONGEST_COUNTER_STEP} * usual
+WHERE accumulation = 'level'
+   OR step <= greatest({_LONGEST_COUNTER_STEP} * usual, {_ALWAYS_SPANNED_S})
 """
 
 _EXTENTS = """
