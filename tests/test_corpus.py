@@ -13,12 +13,18 @@ def study(corpus):
     return lambda name, **overrides: benchbook.open(corpus / "studies" / name, **overrides)
 
 
-def test_only_an_unsynced_binlog_stalls_periodically(study):
+def test_only_a_seldom_synced_binlog_stalls_periodically(study):
     findings = study("binlog-filesystems").findings(code="periodic-stalls")
-    assert len(findings) == 6
-    assert findings.about.str.contains("-sync0-").all()
-    on_ext4 = findings.message[findings.about.str.contains("EXT4")]
-    assert sorted(int(re.search(r"every (\d+) s", text)[1]) for text in on_ext4) == [33, 36, 44]
+    periods = {}
+    for about, message in zip(findings.about, findings.message, strict=True):
+        setup = re.search(r"(EXT4|XFS).*sync(\d+)", about).groups()
+        periods.setdefault(setup, []).append(int(re.search(r"every (\d+) s", message)[1]))
+    assert periods == {
+        ("EXT4", "0"): [44, 36, 33],
+        ("XFS", "0"): [47, 38, 33],
+        ("EXT4", "10000"): [19],
+        ("XFS", "10000"): [16, 11],
+    }
 
 
 def test_the_cliff_hides_the_law_and_the_false_baseline_is_told(study):
@@ -50,5 +56,6 @@ def test_replies_that_name_no_metric_give_cpu_per_transaction(study):
 def test_both_disks_of_a_stripe_count_and_every_iostat_has_one_interval(corpus):
     opened = benchbook.open(corpus / "explained" / "engine-writes")
     assert opened.amplification().device.str.contains("sdc+sdd", regex=False).all()
-    timing = opened.table("collectors")[["collector_interval_s", "collector_lead_s"]]
+    timing = opened.table("collectors").query("collector == 'iostat'")
+    timing = timing[["collector_interval_s", "collector_lead_s"]]
     assert timing.drop_duplicates().to_numpy().tolist() == [[2, 0]]

@@ -99,4 +99,4 @@ def test_a_figure_of_several_views_warns_that_it_is_the_first():
 
 
 def test_a_study_in_a_cell_gives_its_answers():
-    assert "Peaks at 700 tps with 16 threads" in engines()._repr_html_()
+    assert "700 tps with Alpha, 16 threads" in engines()._repr_html_()

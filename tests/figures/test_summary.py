@@ -145,5 +145,5 @@ def test_at_most_five_doubts_are_told_by_what_they_could_overturn(doubtful):
 def test_findings_in_the_same_words_are_told_once(doubtful):
     (kind,) = [each for each in texts(doubts.in_full(doubtful)) if "no 1-thread" in each.title]
     assert said(kind.items) == [
-        "engine=Aa and 1 more: The lowest count, 2 threads, serves as the baseline."
+        "engine=Bb and 1 more: The lowest count, 2 threads, serves as the baseline."
     ]

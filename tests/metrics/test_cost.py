@@ -167,7 +167,7 @@ def test_prices_without_a_date_are_not_given_one(sizes):
 
 def test_no_range_or_highest_crosses_conditions(sizes):
     said = {item.lead: item.text for item in capacity.throughput(StudySubset(sizes._analysis))}
-    assert list(said) == ["Throughput with tables=1.", "Throughput with tables=10."]
-    assert said["Throughput with tables=10."] == (
-        "It runs from 300 tps (m5.large) to 700 tps (m5.xlarge)."
+    assert list(said) == ["Fastest with tables=1.", "Fastest with tables=10."]
+    assert said["Fastest with tables=10."] == (
+        "700 tps with m5.xlarge. Next is 300 tps (57% lower) with m5.large."
     )

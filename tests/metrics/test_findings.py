@@ -31,6 +31,11 @@ LATENCY_PANEL = '"Time","Read","Write"\n' + "".join(
 )
 
 
+def lag_panel(*cells):
+    rows = (f"{1773489600000 + 1000 * n},{cell}\n" for n, cell in enumerate(cells))
+    return '"Time","rs1-b"\n' + "".join(rows)
+
+
 def run(tps=TPS, threads=1, **options):
     return {"r1": log(tps, threads, **options)}
 
@@ -171,6 +176,10 @@ BY_SIZE = {"runs": [{"match": "{size}"}]}
 RULES = [{"match": "r1"}, {"match": "r2"}]
 SLOW_START = [300] * 140 + noisy(1000, 260)
 OF_A_STUDY = {
+    "baseline-not-run": tuple((sweep({1: 100, 2: 200}), {"baseline_threads": n}) for n in (4, 2)),
+    "series-blank": tuple(
+        (run() | {"Replication Lag-data.csv": lag_panel(2, middle, 32)}, {}) for middle in ("", 9)
+    ),
     "warmup-differs": tuple(
         ({"a/r1": log(noisy(tps, 400, seed=2)), "b/r1": log(SLOW_START)}, {"runs": PAIRED["runs"]})
         for tps in (1000, 250)

@@ -24,7 +24,7 @@ _SETTINGS = {
     "memory_limit": "400MB",
     "storage_compatibility_version": engine.STORAGE_VERSION,
 }
-_MOST_WASTE = 0.15
+_MOST_WASTE = 0.1
 
 
 class Builder:

@@ -58,7 +58,7 @@ def run_timelines(
         layers |= _of_collectors(resources.get(run.run_id), most_points)
         if any(len(line.x) > 1 for lines in layers.values() for line in lines):
             counters = [(each, _of_mover(each, most_points)) for each in movers.get(run.run_id, ())]
-            burst_end_s = analysis.bursts.frame.burst_end_s[run.run_id]
+            burst_end_s = analysis.bursts.frame.burst_end_s.get(run.run_id, np.nan)
             charts[run.run_id] = _chart(run, layers, stalls.get(run.run_id), counters, burst_end_s)
     return charts
 

@@ -197,7 +197,8 @@ def best_table(subset: StudySubset) -> list[Table]:
 
     ids = [each.first for each in found]
     results = pd.DataFrame(map(row, found), pd.Index(ids))
-    frame = subset.all_places.loc[ids, subset.conditions].join(results, rsuffix=" ")
+    frame = subset.all_places.loc[ids, subset.conditions]
+    frame = frame.join(results.rename(columns={name: f"{name} " for name in subset.conditions}))
     runs = [subset.runs[each] for each in ids]
     title = "The best under each set of conditions"
     return [Table("best", title, frame, labels=subset.conditions, runs=runs, words=subset.words)]
