@@ -9,7 +9,7 @@ dependencies:
   - backports.zstd>=1.0
   - beautifulsoup4>=4.12
   - cryptography>=42
-  - python-duckdb>=1.5
+  - python-duckdb>=1.5.1
   - filelock>=3.13
   - httpx>=0.27
   - ipykernel>=6.29

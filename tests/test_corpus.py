@@ -25,6 +25,8 @@ def test_only_a_seldom_synced_binlog_stalls_periodically(study):
         ("EXT4", "10000"): [19],
         ("XFS", "10000"): [16, 11],
     }
+    dipping = study("binlog-filesystems").findings(code="periodic-dips")
+    assert set(dipping.about).isdisjoint(findings.about)
 
 
 def test_the_cliff_hides_the_law_and_the_false_baseline_is_told(study):

@@ -355,6 +355,14 @@ def test_a_stall_at_the_very_end_is_told_as_such(tmp_path):
     assert list(messages.str.contains("threads finishing")) == [False, True]
 
 
+@pytest.mark.parametrize(("dips", "code"), [(5, "stalls"), (12, "periodic-stalls")])
+def test_a_lone_stall_is_periodic_only_among_many_dips(tmp_path, dips, code):
+    tps = ([100] * 19 + [40]) * dips + [100] * 10
+    tps[59] = 0
+    codes = set(make_study(tmp_path, run(tps), warmup=0).findings().code)
+    assert codes & {"stalls", "periodic-stalls"} == {code}
+
+
 def test_a_stall_in_the_trimmed_part_is_told(tmp_path):
     study = make_study(tmp_path, run([100] * 10 + [0] * 5 + [50] * 25 + TPS))
     assert "stalled for 5 s" in study.findings(code="stalls").message[0]

@@ -153,6 +153,8 @@ class Analysis(Observations):
             *check_groups(self.runs, self.configurations),
             *unequal_warmups(self.runs.used, self.configurations, self.pairs),
         ]
+        stalling = {each.run_ids for each in found if each.code is Code.PERIODIC_STALLS}
+        found = [f for f in found if not (f.code is Code.PERIODIC_DIPS and f.run_ids in stalling)]
         found = with_harmless_flaws_as_notes(found, self.files.frame, self)
         place = {code: (SEVERITIES.index(code.severity), n) for n, code in enumerate(Code)}
         return sorted(found, key=lambda finding: place[finding.code])

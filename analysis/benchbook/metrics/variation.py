@@ -11,6 +11,8 @@ from benchbook.stats.steady import STALL_SHARE
 
 TPS_RANKS = (1, 5, 25, 50, 75, 95, 99)
 FEWEST_FOR_PERIOD = 3
+# It takes this many regular dips to make a stall or two part of a rhythm.
+_MANY_DIPS = 10
 # Shares of the median. Which dips of a series reach down to a stall is partly chance.
 _DIP_DEPTHS = (0.75, 0.5, 0.25, STALL_SHARE)
 _PERIOD_TOLERANCE = 0.25
@@ -123,4 +125,6 @@ def _periods(dips: pd.DataFrame) -> pd.DataFrame:
     of_stalls = (rhythms.depth == STALL_SHARE) & (rhythms.share >= _REGULAR_SHARE_OF_STALLS)
     is_regular = of_stalls | (rhythms.share >= _REGULAR_SHARE)
     regular = rhythms[is_regular & (rhythms.periodic_dips >= FEWEST_FOR_PERIOD)]
+    stalls = regular.id.map(dips[dips.depth == STALL_SHARE].groupby("id").size())
+    regular = regular[(stalls >= FEWEST_FOR_PERIOD) | (regular.periodic_dips >= _MANY_DIPS)]
     return regular.groupby("id")[["stall_period_s", "periodic_dips"]].last()

@@ -89,7 +89,11 @@ def caption(subset: StudySubset, config_id: int, labels: Iterable[str]) -> str:
             told += [name] * (len(lacking) < len(alike))
             alike = lacking
     parts: list[str] = []
-    for name in (name for name in asked if name in (told or asked[:1])):
+    unnamed = [subject(subset, name) for name in absent if name in told and name != "rate"]
+    if len(unnamed) > 1:
+        parts.append(f"no {', '.join(unnamed[:-1])} or {unnamed[-1]} named")
+        told = [name for name in told if name not in absent or name == "rate"]
+    for name in (name for name in asked if name in (told or asked[: not parts])):
         text = subset.spelt[name][config_id]
         if parts and "version" in name and _VERSION.fullmatch(text) and parts[-1].isalpha():
             parts[-1] += f" {text}"

@@ -128,9 +128,8 @@ def _tally(judgement: Judgement) -> str:
     if not judgement.compared:
         return ""
     return (
-        f"Of {judgement.compared} comparisons, {lost} regressed, "
-        f"{judgement.compared - lost - open_} "
-        f"did not, and {open_} cannot be judged. The number of comparisons is corrected for (Holm)."
+        f"Comparisons: {lost} regressed, {judgement.compared - lost - open_} did not, and "
+        f"{open_} cannot be judged. Their number is corrected for (Holm)."
     )
 
 
