@@ -210,8 +210,9 @@ def test_back_from_a_run_and_a_link_show_what_the_reader_left(form, built, maile
 def test_one_file_prints_every_tab(mailed, visit, printed):
     page = visit(mailed, "#jitter")
     text = printed(page)
-    for heading in page.locator(".page :is(h1, h2)").all_text_contents():
-        assert heading[:30] in text
+    headings = page.locator(".page :is(h1, h2)").all_text_contents()
+    # That table only repeats the lists above it.
+    assert [each for each in headings if each[:30] not in text] == ["Findings as a table"]
     assert page.locator(".view svg").count() >= page.locator(".chart").count()
     assert "There is no such run" not in text
 

@@ -36,6 +36,8 @@ class Capture:
     """Its start, where that is its only stamp. It serves once the interval is known."""
     cpus: int | None
     may_be_bits: bool
+    stamped_late: tuple[int, ...] = ()
+    """The reports whose stamp just slipped into the next one's second."""
 
     @property
     def stamped(self) -> bool:
@@ -73,18 +75,19 @@ def _read_captures(con: DuckDBPyConnection, clocks: Clocks) -> list[Capture]:
         WITH steps AS (
             SELECT file_id, capture, report, epoch(clock) AS at_s,
                    (epoch(clock) - lag(epoch(clock)) OVER ordered)
-                       / (report - lag(report) OVER ordered) AS step_s
+                       / (report - lag(report) OVER ordered) AS step_s,
+                   step_s = 2 AND lead(clock) OVER ordered = clock AS is_late
             FROM {clocks.register(con)} WHERE clock IS NOT NULL
             WINDOW ordered AS (PARTITION BY file_id, capture ORDER BY report)
         ), stamps AS (
             SELECT file_id, capture, min(report) AS first_report, min(at_s) AS first_s,
-                   max(at_s) AS last_s,
+                   max(at_s) AS last_s, list(report) FILTER (is_late) AS late,
                    coalesce(nullif(median(step_s), 0), nullif(avg(step_s), 0)) AS step_s
             FROM steps GROUP BY ALL
         )
         SELECT file_id, capture, coalesce(tool, kind), path, host, reports, excerpt, banner_date,
                clock_kind, coalesce(step_s, interval_s), first_report, first_s, last_s, cpus,
-               coalesce(may_be_bits, false)
+               coalesce(may_be_bits, false), late
         FROM captures JOIN files USING (file_id) LEFT JOIN stamps USING (file_id, capture)
         ORDER BY path, capture
     """).fetchall()
@@ -94,7 +97,7 @@ def _read_captures(con: DuckDBPyConnection, clocks: Clocks) -> list[Capture]:
 
 def _capture(key: int, clocks: Clocks, *row: Any) -> Capture:
     file_id, number, kind, path, host, reports, excerpt, banner_date, clock_kind = row[:9]
-    interval, first_report, first_s, last_s, cpus, may_be_bits = row[9:]
+    interval, first_report, first_s, last_s, cpus, may_be_bits, late = row[9:]
     clock_kind = clocks.kind(file_id, clock_kind or "relative")
     start = span = None
     if first_s is not None and interval and interval > 0:
@@ -118,6 +121,7 @@ def _capture(key: int, clocks: Clocks, *row: Any) -> Capture:
         Instant(first_s, clock_kind) if first_report == 0 and first_s == last_s else None,
         cpus,
         may_be_bits,
+        tuple(late or ()),
     )
 
 

@@ -42,6 +42,7 @@ _STREAMS = pa.schema(
         *((name, pa.int32()) for name in ("file_id", "capture", "reports")),
         *((name, pa.float64()) for name in ("cpus", "start_s")),
         *((name, pa.bool_()) for name in ("stamped", "has_totals", "has_unit")),
+        ("stamped_late", pa.list_(pa.int32())),
     ]
 )
 _AWAITS = ("read_await_ms", "write_await_ms")
@@ -79,7 +80,8 @@ class Relation:
         con.execute(f"""
             CREATE OR REPLACE TEMP VIEW timed_reports AS
             SELECT reports.*, cpus, has_totals, has_unit,
-                   if(stamped, round(epoch(clock) - start_s, 6), report) AS position
+                   if(stamped, round(epoch(clock) - start_s, 6), report)
+                       - list_contains(stamped_late, report)::INTEGER AS position
             FROM {self.clocks.register(con)} AS reports JOIN streams USING (file_id, capture)
             WHERE report > 0 AND NOT since_boot AND (clock IS NOT NULL OR NOT stamped);
             CREATE OR REPLACE TEMP VIEW samples AS {" UNION ALL BY NAME ".join(parts)}
@@ -114,6 +116,7 @@ def _streams(con: DuckDBPyConnection, captures: Sequence[Capture]) -> pa.Table:
         {
             **{name: getattr(each, name) for name in ("file_id", "capture", "reports", "cpus")},
             "stamped": each.stamped,
+            "stamped_late": each.stamped_late,
             "start_s": each.start and each.start.seconds,
             "has_totals": (each.file_id, each.capture) in with_totals,
             "has_unit": True,
