@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from benchbook.metrics.analysis import Analysis
     from benchbook.readers.source import ReadOptions, Rows
     from benchbook.runs.inputs import Inputs
+    from benchbook.runs.resolve import Runs
 
 T = TypeVar("T")
 
@@ -59,6 +60,7 @@ class Workspace:
         self.store_path = self.db
         self._analysed: tuple[tuple[int, ...], CachedAnalysis] | None = None
         self._parsed: tuple[object, Inputs] | None = None
+        self._resolved: tuple[str, Inputs, Runs] | None = None
 
     @property
     def name(self) -> str:
@@ -110,7 +112,12 @@ class Workspace:
         documents = self.documents(manifest)
         inputs = self._inputs_of(manifest, documents)
         results = Results(self.store_path, meta, inputs, documents)
-        return CachedAnalysis(self.store_path, inputs, results)
+        analysis = CachedAnalysis(self.store_path, inputs, results)
+        if self._resolved:
+            (sealed_at, resolved_from, runs), self._resolved = self._resolved, None
+            if sealed_at == meta.get("sealed_at") and resolved_from is inputs:
+                analysis.take_runs(runs)
+        return analysis
 
     def ask(self, question: Callable[["Analysis"], T]) -> T:
         """Asks again if the store was swapped meanwhile, so that no answer mixes two states."""
@@ -193,17 +200,20 @@ class Workspace:
 
     def _update(self, manifest: Manifest, progress: Callable[[int, int], None] | None) -> Update:
         documents = self.documents(manifest, self._found_tables(manifest))
+        resolved: list[tuple[Inputs, Runs]] = []
 
         def derive(con: "DuckDBPyConnection") -> Iterable["Rows"]:
             from benchbook.runs.stored import derived_rows
             from benchbook.samples.periods import runs_with_periods
 
             inputs = self._inputs_of(manifest, documents)
-            return derived_rows(runs_with_periods(con, inputs), inputs)
+            runs = runs_with_periods(con, inputs)
+            resolved.append((inputs, runs))
+            return derived_rows(runs, inputs)
 
         root = self._root(manifest)
         raw = RawFiles(root, tuple(manifest.ignore), read_options(manifest), self._redactor)
-        return store.update(
+        update = store.update(
             self.store_path,
             raw,
             documents,
@@ -212,6 +222,9 @@ class Workspace:
             owner=self._owner,
             progress=progress,
         )
+        if update.sealed_at:
+            self._resolved = update.sealed_at, *resolved[-1]
+        return update
 
     def _root(self, manifest: Manifest) -> Path:
         alone = self.path.is_file() and self.manifest_path is None

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 MAX_BYTES = 128 * 2**20
 _ROOT = "value.json"
+_TEXT = pd.Series(dtype="str").dtype
 _COLLECTIONS = {each.__name__: each for each in (list, tuple, set, frozenset)}
 _TIMES: dict[str, Any] = {each.__name__: each for each in (date, datetime)}
 
@@ -85,19 +86,27 @@ class _Encoder:
     def _index(self, index: pd.Index) -> list[Any]:
         if isinstance(index, pd.RangeIndex):
             return [self.value(index.name), index.start, index.stop, index.step]
+        # Most indexes are short lists of names or ids, on which Arrow's round trip is wasted.
+        is_plain = index.dtype == np.int64 or (index.dtype == _TEXT and not index.hasnans)
+        if type(index) is pd.Index and is_plain:
+            return [self.value(index.name), {str(index.dtype): index.tolist()}]
         levels = index.to_frame(index=False)
         return [self.value(list(index.names)), self._columns(levels), type(index) is pd.MultiIndex]
 
     def _columns(self, frame: pd.DataFrame) -> list[Any]:
         """Arrow takes the typed columns. It would change what those of dtype object hold."""
         frame = frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1).reset_index(drop=True)
-        loose = [name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)]
-        typed = frame.drop(columns=loose)
+        dtypes = frame.dtypes
+        loose = [name for name, dtype in dtypes.items() if dtype == np.dtype(object)]
+        floats = [name for name, dtype in dtypes.items() if dtype == np.float64]
+        typed = frame.drop(columns=[*loose, *floats])
         table = pa.Table.from_pandas(typed, preserve_index=False, nthreads=1)
         if typed.shape[1] and not table.to_pandas(use_threads=False).equals(typed):
-            raise NoDataError(frame.dtypes)
+            raise NoDataError(dtypes)
         objects = {name: [self.value(each) for each in frame[name]] for name in loose}
-        return [len(frame), self._table(table), objects]
+        # Most columns are floats, and pandas takes them far faster as one block than one by one.
+        block = self.value(frame[floats].to_numpy("float64").ravel("F"))
+        return [len(frame), self._table(table), objects, floats, block]
 
     def _table(self, table: pa.Table) -> str:
         self._bytes += table.nbytes
@@ -150,15 +159,21 @@ class _Decoder:
     def _index(self, data: list[Any]) -> pd.Index:
         if len(data) == 4:
             return pd.RangeIndex(data[1], data[2], data[3], name=self.value(data[0]))
+        if len(data) == 2:
+            ((dtype, values),) = data[1].items()
+            return pd.Index(values, dtype=dtype, name=self.value(data[0]))
         names, levels, is_multiple = self.value(data[0]), self._columns(*data[1]), data[2]
         if is_multiple:
             return pd.MultiIndex.from_frame(levels, names=names)
         index: pd.Index = pd.Index(levels["0"], dtype=levels["0"].dtype)
         return index.set_names(names)
 
-    def _columns(self, length: int, name: str, objects: dict[str, list[Any]]) -> pd.DataFrame:
-        frame: pd.DataFrame = self._table(name).to_pandas(use_threads=False)
-        frame = frame.reindex(pd.RangeIndex(length))
+    def _columns(
+        self, length: int, name: str, objects: dict[str, list[Any]], floats: list[str], block: Any
+    ) -> pd.DataFrame:
+        frame = pd.DataFrame(self.value(block).reshape(len(floats), length).T, columns=floats)
+        if (typed := self._table(name)).num_columns:
+            frame = pd.concat([frame, typed.to_pandas(use_threads=False)], axis="columns")
         for column, cells in objects.items():
             values = np.fromiter(map(self.value, cells), object, length)
             frame[column] = pd.Series(values, dtype=object)

@@ -20,6 +20,7 @@ from benchbook.files import MARKER
 from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.timeline import Timeline
 from benchbook.runs.inputs import Inputs
+from benchbook.runs.resolve import Runs
 from benchbook.schema import catalog
 from benchbook.store import Document, location
 from benchbook.store.inputs import code_was_edited, deriving_digest, digest, parsing_digest
@@ -67,11 +68,15 @@ class Results:
             return kept
         started = time.perf_counter()
         value = work()
-        if time.perf_counter() - started >= WORTH_KEEPING_S and not code_was_edited():
-            # Nor is it a fault if the value is no plain data, or the place is read-only or full.
-            with contextlib.suppress(Exception):
-                self._write(path, encode(value))
+        if time.perf_counter() - started >= WORTH_KEEPING_S:
+            self.keep(name, value)
         return value
+
+    def keep(self, name: str, value: object) -> None:
+        if not code_was_edited():
+            # It is no fault if the value is no plain data, or the place is read-only or full.
+            with contextlib.suppress(Exception):
+                self._write(self._folder / f"{name}.zip", encode(value))
 
     def _write(self, path: Path, content: bytes) -> None:
         if not self._folder.exists():
@@ -124,6 +129,11 @@ class CachedAnalysis(Analysis):
     def __init__(self, store_path: Path, inputs: Inputs, results: Results) -> None:
         super().__init__(store_path, inputs)
         self.results = results
+
+    def take_runs(self, runs: Runs) -> None:
+        """Those that an ingest has just resolved, from the same store and inputs."""
+        self.runs = runs
+        self.results.keep(Analysis.runs.func.__qualname__, runs)
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from benchbook.stats import Floats
 
-RUNS_AT_ONCE = 500
+RUNS_AT_ONCE = 1500
 
 
 class Throughput(NamedTuple):
@@ -44,7 +44,7 @@ def register_intervals(
 
 
 def in_chunks(run_ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """A few hundred runs at a time, so that memory does not grow with the study."""
+    """So many runs at a time that memory does not grow with the study."""
     for start in range(0, len(run_ids), RUNS_AT_ONCE):
         yield run_ids[start : start + RUNS_AT_ONCE]
 

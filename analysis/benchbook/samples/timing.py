@@ -30,10 +30,8 @@ FIT = (0.9, 1.3)
 _SMALL_SURPLUS = 0.05
 # The series that may follow the load. Writes come first, and mostly suffice.
 _ACTIVITY = {
-    "write_kib_s": "subject IS NOT NULL",
-    "read_kib_s": "subject IS NOT NULL",
-    "context_switches_s": "subject IS NULL",
-    "cpu_user_pct + cpu_system_pct": "subject IS NULL",
+    "subject IS NOT NULL": "write_kib_s, read_kib_s",
+    "subject IS NULL": "context_switches_s, cpu_user_pct + cpu_system_pct",
 }
 
 
@@ -61,11 +59,11 @@ class Evidence(NamedTuple):
 class Activity:
     """One capture's series, with a value per report."""
 
-    of_all: Callable[[str], Floats]
+    of_all: Callable[[str], list[Floats]]
     own: slice
 
     def __iter__(self) -> Iterator[Floats]:
-        return (self.of_all(name)[self.own] for name in _ACTIVITY)
+        return (each[self.own] for which in _ACTIVITY for each in self.of_all(which))
 
 
 def activity_of(con: DuckDBPyConnection, captures: Sequence[Capture]) -> dict[int, Activity]:
@@ -76,21 +74,27 @@ def activity_of(con: DuckDBPyConnection, captures: Sequence[Capture]) -> dict[in
     wanted = pd.DataFrame(keys, columns=["file_id", "capture", "last"]).assign(start=edges[:-1])
 
     @cache
-    def series(name: str) -> Floats:
+    def series(which: str) -> list[Floats]:
         con.register("wanted", wanted)
-        places, values = columns_of(
+        places, *columns = columns_of(
             con,
-            f"""SELECT start + report - 1, {name} FROM samples JOIN wanted USING (file_id, capture)
-                WHERE {_ACTIVITY[name]} AND report <= last AND {name} IS NOT NULL""",
+            f"""SELECT start + report - 1, {_ACTIVITY[which]}
+                FROM samples JOIN wanted USING (file_id, capture)
+                WHERE {which} AND report <= last""",
         )
-        totals = np.full(edges[-1], math.nan)
-        totals[places] = np.bincount(places, values)[places]
-        return totals
+        return [_totals(places, values, edges[-1]) for values in columns]
 
     return {
         each.key: Activity(series, slice(*bounds))
         for each, bounds in zip(captures, pairwise(edges), strict=True)
     }
+
+
+def _totals(places: Floats, values: Floats, length: int) -> Floats:
+    is_known = ~np.isnan(values)
+    known = places[is_known].astype(np.intp, copy=False)
+    totals = np.bincount(known, values[is_known], length)
+    return np.where(np.bincount(known, minlength=length) > 0, totals, math.nan)
 
 
 def fitting_interval(reports: int, duration_s: float) -> float | None:

@@ -125,6 +125,7 @@ def _means(which: str, names: Sequence[str], main: Sequence[str]) -> str:
     """The samples are summed once, by batch and weight; the whole window follows from the sums.
 
     An export's series may end at different times, so the main quantities tell what is covered.
+    A filter on `weight_s` alone would be pushed down, where DuckDB works the weight out twice.
     """
     key = "run_id, collector, host, subject"
     sums = ", ".join(f"sum({name}) AS {name}, count({name}) AS {name}_count" for name in names)
@@ -140,7 +141,7 @@ def _means(which: str, names: Sequence[str], main: Sequence[str]) -> str:
             SELECT {key}, batch, weight_s, glitch, count(*) AS samples, {sums}
             FROM {placed(f"(FROM samples WHERE {which})")} GROUP BY ALL
         )
-        WHERE weight_s > 0 GROUP BY {key}, ROLLUP (batch)
+        WHERE samples * weight_s > 0 GROUP BY {key}, ROLLUP (batch)
     """
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -28,6 +27,8 @@ _LOCKED = re.compile(r"set lock on file|file handle conflict|already (attached|o
 
 Connection = duckdb.DuckDBPyConnection
 _shared: ContextVar[Callable[[Path], Connection] | None] = ContextVar("shared", default=None)
+# By process, since a fork has none of a database's threads.
+_spare: dict[int, Connection] = {}
 
 
 class DamagedStoreError(BenchbookError):
@@ -46,27 +47,37 @@ class ForeignFileError(BenchbookError):
         )
 
 
-def connect(store: Path) -> AbstractContextManager[Connection]:
+@contextlib.contextmanager
+def connect(store: Path) -> Iterator[Connection]:
     """A connection to the store as it is now. Keep it briefly: it does not see later updates."""
-    database_of = _shared.get()
-    return _watched(engine.branch(database_of(store)) if database_of else _open(store), store)
+    with contextlib.ExitStack() as stack:
+        database_of = _shared.get()
+        database = database_of(store) if database_of else stack.enter_context(_attached(store))
+        yield stack.enter_context(_watched(engine.branch(database), store))
 
 
 @contextlib.contextmanager
 def one_database() -> Iterator[None]:
-    """The connections made within share a start-up and a cache, and see one state of the store."""
+    """The connections made within share a cache, and see one state of the store."""
     with contextlib.ExitStack() as stack:
-        token = _shared.set(cache(lambda store: stack.enter_context(_open(store))))
+        token = _shared.set(cache(lambda store: stack.enter_context(_attached(store))))
         stack.callback(_shared.reset, token)
         yield
 
 
-def _open(store: Path) -> Connection:
-    with contextlib.ExitStack() as on_failure, interruptible():
-        connection = on_failure.enter_context(engine.start())
-        _attach(connection, store)
+@contextlib.contextmanager
+def _attached(store: Path) -> Iterator[Connection]:
+    """Starting a database takes ten times as long as attaching, so an empty one is kept."""
+    with contextlib.ExitStack() as on_failure:
+        with interruptible():
+            database = _spare.pop(os.getpid(), None) or engine.start()
+            on_failure.callback(database.close)
+            _attach(database, store)
+        yield database
+        with interruptible():
+            database.execute(f"USE memory; DETACH {engine.CATALOG}")
         on_failure.pop_all()
-    return connection
+        _spare[os.getpid()] = database
 
 
 @contextlib.contextmanager
@@ -87,7 +98,8 @@ def query(store: Path, sql: str, frames: "Mapping[str, pd.DataFrame]") -> "pd.Da
     """A user's SQL, which can change nothing and reach no other file."""
     try:
         # A database of its own, since these settings hold for all its connections.
-        with _watched(_open(store), store) as connection:
+        with _watched(engine.start(), store) as connection:
+            _attach(connection, store)
             for name, frame in frames.items():
                 # DuckDB refuses a frame without columns, which no query could use.
                 if len(frame.columns):

@@ -34,6 +34,8 @@ class Update:
     parsed_bytes: int = 0
     removed_files: int = 0
     notices: list[str] = field(default_factory=list)
+    sealed_at: str | None = None
+    """As in the `meta` of the store that it made, if it made one."""
 
 
 def update(
@@ -154,7 +156,7 @@ class _Job:
                 or builder.outcomes() != stale
             )
             removed = {row.path for row in plan.stale} - builder.paths()
-            notices = []
+            notices, entries = [], {}
             if changed:
                 sealed_at = swapping.seal_time()
                 entries = {"name": self.name, "sealed_at": f"{sealed_at:.6f}", **inputs}
@@ -166,7 +168,8 @@ class _Job:
         if refusal:
             refusal.remedy = " ".join([refusal.remedy, *notices]).strip()
             raise refusal
-        return Update(changed, totals.parsed_files, totals.parsed_bytes, len(removed), notices)
+        parsed = totals.parsed_files, totals.parsed_bytes
+        return Update(changed, *parsed, len(removed), notices, entries.get("sealed_at"))
 
     def _make_way(self, previous: planning.StoreContents) -> list[str]:
         if previous.damaged:

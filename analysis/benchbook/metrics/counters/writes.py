@@ -81,6 +81,8 @@ def writes(measured: Counters, configurations: Configurations) -> Answer:
     The server counts what it hands to the system. The rest is what it does not count, such as
     MySQL's binary log, and what the file system adds; it is negative where the disks wrote less.
     """
+    if measured.frame.empty and measured.exported.empty:
+        return Answer(pd.DataFrame(index=pd.Index([], dtype="int64", name="config_id")), [])
     by_run = components(measured)
     parts = pd.DataFrame(
         {name: per_transaction(t, measured.config_id) for name, t in by_run.items()}
