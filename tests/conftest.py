@@ -7,10 +7,19 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchbook.processes import collect_garbage_seldom
+
+collect_garbage_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 EXAMPLES = Path(__file__).parents[1] / "data" / "raw"
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests wait for disks, servers and browsers."""
+    return min(os.cpu_count(), 8) + 1
 
 
 @pytest.hookimpl(wrapper=True)
@@ -23,9 +32,16 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def _scratch_directory(tmp_path_factory, monkeypatch):
+def _scratch_directory(request, tmp_path_factory, monkeypatch):
     """Default stores and reports go below the working directory, so keep it out of the checkout."""
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    # Real studies take seconds to load, so all workers share their stores.
+    if {"examples", "corpus"} & set(request.fixturenames):
+        base = tmp_path_factory.getbasetemp()
+        stores = (base.parent if hasattr(request.config, "workerinput") else base) / "stores"
+        stores.mkdir(exist_ok=True)
+        Path("data").mkdir()
+        Path("data/processed").symlink_to(stores)
 
 
 @pytest.fixture(scope="session")

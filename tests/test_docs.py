@@ -41,7 +41,6 @@ def commands(*pages):
 
 @pytest.fixture
 def beside_examples(examples):
-    Path("data").mkdir()
     Path("data/raw").symlink_to(examples)
 
 

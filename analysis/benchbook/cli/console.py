@@ -80,7 +80,8 @@ def _aligned(frame: "pd.DataFrame") -> str:
     columns = []
     for cells, dtype in zip(zip(*rows, strict=True), frame.dtypes, strict=True):
         width = max(map(len, cells))
-        columns.append([c.rjust(width) if is_numeric(dtype) else c.ljust(width) for c in cells])
+        pad = str.rjust if is_numeric(dtype) else str.ljust
+        columns.append([pad(cell, width) for cell in cells])
     names = list(frame.columns)
     keys = columns[: names.index("threads") + 1] if "threads" in names else columns[:1]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize

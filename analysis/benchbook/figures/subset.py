@@ -99,14 +99,18 @@ class StudySubset:
 
     def count(self, names: str | Sequence[str], ids: Iterable[int]) -> int:
         """How many values a label takes, or how many combinations several do."""
-        return len(self.groups([names] if isinstance(names, str) else names, ids))
+        return len(set(self._keys([names] if isinstance(names, str) else names, list(ids))))
+
+    def _keys(self, names: Sequence[str], ids: list[int]) -> Iterable[tuple[int, ...]]:
+        columns = [map(self.ranks[name].__getitem__, ids) for name in names]
+        return zip(*columns, strict=True) if names else [()] * len(ids)
 
     def groups(self, names: Sequence[str], ids: Iterable[int]) -> list[list[int]]:
         """The configurations that agree in these labels, in the labels' order."""
-        columns = [self.ranks[name] for name in names]
+        listed = list(ids)
         found: dict[tuple[int, ...], list[int]] = {}
-        for config_id in ids:
-            found.setdefault(tuple(each[config_id] for each in columns), []).append(config_id)
+        for key, config_id in zip(self._keys(names, listed), listed, strict=True):
+            found.setdefault(key, []).append(config_id)
         return [found[key] for key in sorted(found)]
 
     def varying(self, ids: Sequence[int]) -> list[str]:

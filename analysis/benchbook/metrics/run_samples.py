@@ -43,6 +43,7 @@ RUN_SAMPLES = {
 _OF_RUNS = ["threads", "rate", "config_id", "is_used"]
 _OF_INTERVALS = "run_id, t_s, length_s, tps, qps, latency_percentile_ms, errors_s"
 _OF_DISKS = ("read_await_ms", "write_await_ms", "queue", "util_pct")
+_OF_RESOURCES = ("read_kib_s", "write_kib_s", "disk_util_pct", "disk_queue", *CPU_SHARES)
 _IN_WINDOW = "coalesce(t_s > window_start_s AND t_s <= window_end_s, false) AS in_window"
 
 
@@ -57,15 +58,17 @@ def interval_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataF
         """).df()
 
 
-def resource_samples(observed: Observations, run_ids: Sequence[int]) -> pd.DataFrame:
+def resource_samples(
+    observed: Observations, run_ids: Sequence[int], columns: Sequence[str] = _OF_RESOURCES
+) -> pd.DataFrame:
     """By run, host and t_s: at sysbench's intervals, and between them if a collector is finer."""
     resources = observed.resources
     with observed.sampled(run_ids, finest=True) as con:
         resources.define(con)
         return con.execute(f"""
-            SELECT run_id::BIGINT AS run_id, nullif(host, '') AS host, t_s, read_kib_s, write_kib_s,
-                   util_pct AS disk_util_pct, queue AS disk_queue, {", ".join(CPU_SHARES)}
-            FROM {by_host_and_time()} JOIN windows USING (run_id)
+            SELECT run_id::BIGINT AS run_id, nullif(host, '') AS host, t_s, {", ".join(columns)}
+            FROM (SELECT *, util_pct AS disk_util_pct, queue AS disk_queue
+                  FROM {by_host_and_time()}) JOIN windows USING (run_id)
             WHERE t_s <= greatest(duration_s, window_end_s) + 0.5 OR step_s IS NULL
             ORDER BY run_id, host, t_s
         """).df()

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _CORRUPTION = re.compile(r"Corrupt database file|Could not read (all|enough) bytes")
 _LOCKED = re.compile(r"set lock on file|file handle conflict|already (attached|open)|being used by")
+# Queries on less than this spend more on handing out their work than they gain.
+_WORTH_THREADS_BYTES = 8 * 2**20
 
 Connection = duckdb.DuckDBPyConnection
 _shared: ContextVar[Callable[[Path], Connection] | None] = ContextVar("shared", default=None)
@@ -73,6 +75,8 @@ def _attached(store: Path) -> Iterator[Connection]:
             database = _spare.pop(os.getpid(), None) or engine.start()
             on_failure.callback(database.close)
             _attach(database, store)
+            is_small = store.stat().st_size < _WORTH_THREADS_BYTES
+            database.execute("SET threads = 1" if is_small else "RESET threads")
         yield database
         with interruptible():
             database.execute(f"USE memory; DETACH {engine.CATALOG}")

@@ -15,11 +15,13 @@ from benchbook.figures.phrases import number, sentences
 from benchbook.figures.subset import StudySubset
 from benchbook.metrics.analysis import Analysis
 from benchbook.metrics.counters.stalls import Mover, moving_with_stalls
+from benchbook.metrics.run_samples import resource_samples
 from benchbook.runs.facts import RunFacts, rows_of
 
 Columns = dict[str, NDArray[Any]]
 
 _MOST_HOSTS = 3
+_DRAWN = ("write_kib_s", "read_kib_s", "cpu_user_pct", "cpu_system_pct", "cpu_iowait_pct")
 _STALL = Look(colour=ALARM, marker="triangle-up", size=8)
 _RESOURCES = {
     "Disk (MiB/s)": {"written": PARTS[3], "read": "#44aa99"},
@@ -33,7 +35,7 @@ def run_timelines(
     """By run. One without a series of two or more samples is left out."""
     subset = StudySubset(analysis)
     intervals = _by_run(analysis.interval_samples(run_ids))
-    samples = analysis.resource_samples(run_ids)
+    samples = resource_samples(analysis, run_ids, _DRAWN)
     resources = _by_run(
         pd.DataFrame(
             {
