@@ -1,8 +1,10 @@
 """The manual's commands and examples run, and its reference pages match the code."""
 
+import json
 import re
 import runpy
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -70,6 +72,21 @@ def test_the_readme_leads_from_a_folder_to_a_verdict(cli):
     assert "memory_gb" in cli(*table).stdout
     assert "rocksdb" in Path(cli(*report).stdout.strip()).read_text("utf-8")
     assert cli(*check).returncode == 1
+
+
+def test_the_walk_gives_the_figures_that_it_quotes(cli, examples):
+    shutil.copytree(examples / "mariadb-buffer-pool", "results")
+    Path("results/study.yml").unlink()
+    init, *tables = commands("walkthrough.md")
+    assert cli(*init).returncode == 0
+    with Path("results/study.yml").open("a") as settings:
+        settings.write(blocks("yaml", ["walkthrough.md"])[0])
+    printed = {each[1]: json.loads(cli(*each, "--format", "json").stdout) for each in tables}
+    assert {(round(row["value"]), row["verdict"]) for row in printed["comparison"]} == {
+        (int(tps), "better") for tps in re.findall(r"\| (\d+) \|", PAGES["walkthrough.md"])
+    }
+    assert {183, 178, 29} <= {round(row["kib_per_txn"]) for row in printed["writes"]}
+    assert {row["buffer_pool_mb"] for row in printed["cheapest"]} == {512}
 
 
 @pytest.mark.usefixtures("beside_examples")

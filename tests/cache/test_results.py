@@ -15,7 +15,7 @@ from benchbook.cache import encoding, results
 from benchbook.metrics.analysis import Analysis
 from benchbook.schema import catalog
 from benchbook.store import location
-from builders import iostat, log, noisy, write_files
+from builders import iostat, log, make_study, noisy, write_files
 
 PRICES = "item,charge,price,currency\nbox,hour,{},USD\n"
 SETTINGS = """
@@ -74,6 +74,13 @@ def test_tables_are_the_same_from_files_and_from_kept_parts(folder, worked):
     for name, table in fresh.items():
         pd.testing.assert_frame_equal(read[name], table, check_exact=True)
         pd.testing.assert_frame_equal(from_parts[name], table)
+
+
+def test_the_runs_that_an_ingest_resolved_are_not_resolved_again(tmp_path, monkeypatch):
+    study = make_study(tmp_path, {"t1.log": log([100] * 20)})
+    monkeypatch.delattr("benchbook.samples.observations.runs_with_periods")
+    assert list(study.saturation().tps) == [100]
+    assert list(benchbook.open(tmp_path / "study", db=study.db).runs().tps) == [100]
 
 
 def test_no_change_is_answered_from_before(folder, worked, monkeypatch):

@@ -161,7 +161,8 @@ class _Decoder:
             return pd.RangeIndex(data[1], data[2], data[3], name=self.value(data[0]))
         if len(data) == 2:
             ((dtype, values),) = data[1].items()
-            return pd.Index(values, dtype=dtype, name=self.value(data[0]))
+            plain: pd.Index = pd.Index(values, dtype=dtype, name=self.value(data[0]))
+            return plain
         names, levels, is_multiple = self.value(data[0]), self._columns(*data[1]), data[2]
         if is_multiple:
             return pd.MultiIndex.from_frame(levels, names=names)

@@ -133,7 +133,7 @@ class CachedAnalysis(Analysis):
     def take_runs(self, runs: Runs) -> None:
         """Those that an ingest has just resolved, from the same store and inputs."""
         self.runs = runs
-        self.results.keep(Analysis.runs.func.__qualname__, runs)
+        self.results.keep("Observations.runs", runs)
 
     @cached_property
     def timeline(self) -> Timeline:
