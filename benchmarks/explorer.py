@@ -2,13 +2,15 @@
 
 import sys
 import time
+from pathlib import Path
 
-import benchbook
 from benchbook.figures.explorer import Explorer
-from benchbook.study import workspace_of
+from benchbook.workspace import Workspace
 
 if __name__ == "__main__":
-    explorer = Explorer(workspace_of(benchbook.open(sys.argv[1], db=sys.argv[2])).ask)
+    workspace = Workspace(Path(sys.argv[1]), Path(sys.argv[2]), {})
+    workspace.ingest()
+    explorer = Explorer(workspace.ask)
     seconds = []
     for menu in (explorer.metric, *explorer.labels.values()):
         for index in reversed(range(len(menu.options))):

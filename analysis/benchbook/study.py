@@ -52,10 +52,6 @@ def open(
     return Study(workspace)
 
 
-def workspace_of(study: "Study") -> Workspace:
-    return study._workspace
-
-
 def reported(workspace: Workspace, overrides: dict[str, Any]) -> str:
     """The value of REPORTED_VARIABLE."""
     study = {"store": store.default_name(workspace.path), "db": workspace.db}

@@ -173,7 +173,7 @@ def writing_to(target: Path, kind: Kind = REPORT) -> Iterator[None]:
 
 def require_own_file(target: Path) -> None:
     is_plain = target.is_file() and not target.is_symlink()
-    if os.path.lexists(target) and not (is_plain and GENERATOR in _workspace_of(target)):
+    if os.path.lexists(target) and not (is_plain and GENERATOR in _head_of(target)):
         raise _in_the_way(target)
 
 
@@ -206,7 +206,7 @@ def _is_free_for(place: Path, study: Path) -> bool:
     if place.name == "index.html" or study.is_relative_to(place.resolve()):
         return False
     if place.is_file():
-        return own in _workspace_of(place)
+        return own in _head_of(place)
     return bool(_record(place, REPORT).get("study", own) == own)
 
 
@@ -237,7 +237,7 @@ def make_own(folder: Path) -> None:
         (folder / MARKER).touch()
 
 
-def _workspace_of(path: Path) -> str:
+def _head_of(path: Path) -> str:
     with path.open("rb") as file:
         return file.read(400).decode(errors="replace")
 

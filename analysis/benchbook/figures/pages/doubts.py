@@ -1,6 +1,6 @@
 """Findings, grouped and ranked so that a thousand runs still give a page that someone reads."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from benchbook.figures.blocks import Block, Item, Text
@@ -116,14 +116,6 @@ def _extent(subset: StudySubset, kind: _Kind) -> str:
     ]
     common = naming.caption(subset, ids[0], shared) if shared else ""
     return f"In {len(kind.run_ids):,} of {total:,} runs{f' (all with {common})' * bool(common)}"
-
-
-def with_answers(
-    subset: StudySubset, items: Sequence[Item], *codes: Code, closing: str = ""
-) -> list[Block]:
-    """A page's answers, its own doubts, and those that touch every mean of a window."""
-    answer = [Text(items=items, closing=closing, tone="answer")] if items else []
-    return [*answer, *in_brief(subset, (*codes, Code.NOT_STEADY, Code.SLOWDOWN))]
 
 
 def _subject(subset: StudySubset, finding: Finding) -> str:
