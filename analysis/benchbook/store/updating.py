@@ -34,7 +34,7 @@ class Update:
     parsed_bytes: int = 0
     removed_files: int = 0
     notices: list[str] = field(default_factory=list)
-    sealed_at: str | None = None
+    sealed_at: str | None = field(default=None, compare=False)
     """As in the `meta` of the store that it made, if it made one."""
 
 
