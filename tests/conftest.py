@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchbook.cache import results
 from benchbook.processes import collect_garbage_seldom
 
 collect_garbage_seldom()
+# Most studies here are opened once. The tests of the cache set their own.
+results.WORTH_KEEPING_S = 1.0
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

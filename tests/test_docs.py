@@ -7,10 +7,12 @@ import shlex
 import shutil
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import typer.main
 import yaml
+from typer.testing import CliRunner
 
 from benchbook.cli import app
 from benchbook.config import Manifest, load_manifest
@@ -39,6 +41,17 @@ def commands(*pages):
         for line in block.replace("\\\n", " ").splitlines()
     )
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("benchbook ")]
+
+
+@pytest.fixture
+def cli():
+    """In this process, which spares each command its imports."""
+
+    def run(*arguments):
+        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        return SimpleNamespace(returncode=done.exit_code, stdout=done.stdout, stderr=done.stderr)
+
+    return run
 
 
 @pytest.fixture

@@ -161,9 +161,10 @@ class Study:
             wanted = [name for name in catalog.tables() if name in words or "show" in words]
             # The store's own `files` has the file_id that joins need.
             frames: dict[str, Any] = {n: analysis.table(n) for n in wanted if n != "files"}
-            if words & {"run_samples", "show"}:
-                run_ids = list(analysis.runs.facts.index) if "run_samples" in words else []
-                frames["run_samples"] = run_samples(analysis, run_ids)
+            if "run_samples" in words:
+                frames["run_samples"] = analysis.all_run_samples()
+            elif "show" in words:
+                frames["run_samples"] = run_samples(analysis, [])
             if self._workspace.overrides:
                 # The store's copies of these hold what study.yml alone gives.
                 derived = derived_rows(analysis.runs, analysis.inputs)

@@ -168,6 +168,14 @@ class Analysis(Observations):
         answer = percentiles(self, self.configurations, ranks)
         return present("percentiles", answer.frame, self.configurations.labels)
 
+    def all_run_samples(self) -> pd.DataFrame:
+        return self._run_samples
+
+    @cached_property
+    def _run_samples(self) -> pd.DataFrame:
+        """Private, so that it stays out of the cache on disk, for which it is too large."""
+        return run_samples.run_samples(self, list(self.runs.facts.index))
+
     def interval_samples(self, run_ids: Sequence[int]) -> pd.DataFrame:
         return run_samples.interval_samples(self, run_ids)
 

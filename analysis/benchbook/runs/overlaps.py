@@ -36,6 +36,8 @@ def without_overlaps(
 def _overlapping(frame: pd.DataFrame, key: list[str]) -> pd.Series:
     """Whether each row shares over half its time with the next or the last of its group."""
     ordered = frame.dropna(subset=["began_s", "duration_s"]).sort_values([*key, "began_s"])
+    if len(ordered) < 2:
+        return pd.Series(False, frame.index)
     groups = [ordered[name] for name in key]
     with_next = ordered.began_s.groupby(groups).shift(-1) < ordered.began_s + ordered.duration_s / 2
     with_last = with_next.groupby(groups).shift(fill_value=False)

@@ -6,6 +6,7 @@ import math
 import re
 from collections import defaultdict
 from datetime import date, timedelta
+from functools import lru_cache
 from importlib.resources import files
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -112,6 +113,7 @@ def bundled(name: str) -> bytes | None:
     return (files("benchbook") / "prices" / f"{name}.csv").read_bytes()
 
 
+@lru_cache(maxsize=4)
 def read_price_book(
     content: bytes,
     name: str,
