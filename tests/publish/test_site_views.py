@@ -23,6 +23,7 @@ from figure_studies import engines, subset_of
 
 PHONE = {"width": 390, "height": 800}
 ROWS, VALUES = 40, 24
+WORDS = ["folded-a", "folded-b", *(f"filler-{n}" for n in range(103))]
 LABELS = {"instance": "r6i.2xlarge-", "volume": "gp3-16000-iops-", "engine": "InnoDB-compressed-"}
 ARE_WHOLE = """pictures => pictures.map(picture => {
     const box = picture.getBoundingClientRect();
@@ -56,7 +57,7 @@ def blocks():
         [tall],
         Text("Doubts", items=doubts[:1], folded=doubts[1:]),
         Table("wide", "Wide", frame, labels=list(LABELS), runs=["1"] * ROWS),
-        Table("few", "Few", pd.DataFrame({"word": ["folded-a", "folded-b"]}), folded=True),
+        Table("few", "Few", pd.DataFrame({"word": WORDS}), folded=True),
     ]
 
 
@@ -133,7 +134,7 @@ def test_paper_has_everything_readable_and_whole(index, visit, printed, program,
     assert from_phone == text
     page.emulate_media(media="print")
     assert page.locator(".view > svg").evaluate_all(ARE_WHOLE) == [True] * 6
-    wanted = ["Doubt number 4.", "folded-b", "size=l, disk=<i>. View 3 of 3."]
+    wanted = ["Doubt number 4.", "folded-b", "size=l, disk=<i>. View 3 of 3.", "5 more rows"]
     wanted += [f"{1000 * (n + 1) + ROWS - 1:,}" for n in range(VALUES)]
     assert [each for each in wanted if each not in text] == []
     with_rows = [each for each in text.split("\f") if re.search(r"\d,0[0-3]\d", each)]

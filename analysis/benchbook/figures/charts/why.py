@@ -104,7 +104,9 @@ def _of_pair(subset: StudySubset, pair: Pair, *, is_alone: bool) -> Chart:
         texts=texts,
         hovers=[""] * len(shown),
     )
+    speed = f"{pair.side} has {number(pair.ratio)}× the {subset.words.tps} of {pair.baseline}"
     panel = Panel(
+        title="" if pd.isna(pair.ratio) else speed,
         x=Axis(
             title=f"Change per {subset.words.txn} against {pair.baseline} (%)",
             limits=(low - 0.05 * reach, high + 0.9 * reach),
@@ -113,15 +115,11 @@ def _of_pair(subset: StudySubset, pair: Pair, *, is_alone: bool) -> Chart:
         layers=[bars, written],
         marks=[Mark(start=0, colour=GREY)],
     )
-    speed = "" if pd.isna(pair.ratio) else f"{number(pair.ratio)}× the {subset.words.tps}"
     return Chart(
         name="explanations",
         title=f"What changed per {subset.words.txn}",
         note="The weightiest change is at the top. This is evidence of a cause, not proof.",
-        caveat=sentences(
-            speed and f"{pair.side} has {speed} of {pair.baseline}.",
-            (change >= _WIDEST_PCT).any() and f"Bars end at {_WIDEST_PCT}%.",
-        ),
+        caveat=sentences((change >= _WIDEST_PCT).any() and f"Bars end at {_WIDEST_PCT}%."),
         panels=[panel],
         panel_height=max(60, 20 + 26 * len(shown)),
         selector={} if is_alone else pair.selector,

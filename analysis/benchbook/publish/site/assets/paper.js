@@ -8,6 +8,7 @@ const CHART_HEIGHT = 940;
 const LEAST_TABLE_ZOOM = 0.89;
 const MOST_ROWS_KEPT_TOGETHER = 15;
 const MOST_VIEWS_PRINTED = 8;
+const MOST_FOLDED_ROWS = 100;
 const LONGEST_UNWRAPPED_ON_PAPER = 24;
 
 const isPrinted = (node) => !node.closest(".unprinted");
@@ -78,7 +79,8 @@ function picture(figure, view, bench) {
 function tableOnPaper(original, bench) {
   const copy = bench.appendChild(element("div", { className: "on-paper" }));
   const table = copy.appendChild(original.cloneNode(true));
-  for (const cell of all(".to-run", table)) cell.remove();
+  const cut = original.closest("details:not([open])") ? rowsOf(table).slice(MOST_FOLDED_ROWS) : [];
+  for (const each of [...cut, ...all(".to-run", table)]) each.remove();
   // A heading with buttons is not repeated on the next sheet.
   for (const button of all("th button", table)) button.replaceWith(...button.childNodes);
   for (const cell of all("td", table)) {
@@ -89,6 +91,8 @@ function tableOnPaper(original, bench) {
   nameRowsIfCrowded(table, room);
   if (isGrid(table) && table.offsetWidth > room) copy.replaceChildren(...partsOf(table, room));
   for (const part of copy.children) part.style.zoom = Math.min(1, PAPER_WIDTH / (part.offsetWidth + 1));
+  const textContent = `${cut.length} more rows are printed if the table is unfolded first.`;
+  if (cut.length) copy.append(element("p", { textContent }));
   return copy;
 }
 
