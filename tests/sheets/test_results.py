@@ -307,6 +307,14 @@ def test_a_label_may_repeat_the_unit_of_its_name():
     assert [row.labels["volume_gb"] for row in results.rows] == ["1000", "2000", "500"]
 
 
+def test_an_amount_loses_a_needless_point_and_a_version_keeps_it():
+    results = read("memory_gb,mysql,tps\n5.0,8.0,1\n10.0,9.0,2\n")
+    assert [row.labels for row in results.rows] == [
+        {"memory_gb": "5", "mysql": "8.0"},
+        {"memory_gb": "10", "mysql": "9.0"},
+    ]
+
+
 CELLS = ["", "x", "1", "1,5", "1.234", "5 ms", ">9", "2m3s", "Total", '"', "#", "0", "1e400", "|"]
 
 

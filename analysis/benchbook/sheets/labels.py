@@ -245,8 +245,7 @@ def label_values(
     present = {line: text for line, text in texts.items() if text.lower() not in NO_NUMBER}
     parts = {line: found for line, text in present.items() if (found := split_numeral(text))}
     are_plain = all(map(is_numeral, present.values()))
-    may_have_unit = any(unit.is_data or unit.text == "iops" for unit in units.units_in_name(name))
-    if present and len(parts) == len(present) and (are_plain or may_have_unit):
+    if present and len(parts) == len(present) and (are_plain or _names_an_amount(name)):
         own = settle_mark(((line, part[0]) for line, part in parts.items()), mark, usual)
         return {
             line: _in_named_unit(name, plain_numeral(numeral, own), unit) or present[line]
@@ -257,9 +256,14 @@ def label_values(
     }
 
 
+def _names_an_amount(name: str) -> bool:
+    return any(unit.is_data or unit.text == "iops" for unit in units.units_in_name(name))
+
+
 def _in_named_unit(name: str, numeral: str, unit: str) -> str | None:
     if not unit:
-        return numeral
+        # Elsewhere 8.0 may be a version.
+        return re.sub(r"\.0+$", "", numeral) if _names_an_amount(name) else numeral
     number = units.in_named_unit(name, f"{numeral} {unit}")
     if "iops" in name and (count := re.fullmatch("(k?) ?(?:iops)?", unit.lower())):
         number = float(numeral) * (1000 if count[1] else 1)
