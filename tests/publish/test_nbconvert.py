@@ -52,6 +52,7 @@ def test_every_figure_is_shown_offline(converted, page):
     outputs = [output.get("data", {}) for cell in cells for output in cell.outputs]
     interactive = sum(PLOTLY_MIME in each for each in outputs)
     assert interactive == 6
+    assert not any(PLOTLY_MIME in each and "image/png" in each for each in outputs)
     expect(page.locator(".js-plotly-plot .gtitle")).to_have_text(["Restyled", "Restyled too"])
     widths = page.locator("img").evaluate_all("images => images.map(each => each.naturalWidth)")
     assert [width > 900 for width in widths] == [True] * (interactive - 2 + 1)

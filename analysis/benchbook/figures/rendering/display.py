@@ -1,6 +1,5 @@
 """Shows blocks in a notebook: each output has one form for JupyterLab and one for the site."""
 
-import base64
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -55,13 +54,16 @@ def live_bundles(blocks: Iterable[Block]) -> list[Bundle]:
 
 
 def with_picture(bundle: Bundle) -> Bundle:
-    """A figure also gets a PNG, since nbconvert and GitHub drop plotly's form."""
+    """A figure also gets an SVG, since nbconvert and GitHub drop plotly's form.
+
+    Given a PNG, JupyterLab's plotly would show that in place of the interactive figure.
+    """
     if PLOTLY_MIME not in bundle or IN_REPORT in os.environ:
         return bundle
     from benchbook.figures.rendering import static
 
     chart = Chart.model_validate(bundle[SITE_MIME]["views"][0]["chart"])
-    return bundle | {"image/png": base64.b64encode(static.images(chart, ["png"])["png"]).decode()}
+    return bundle | {"image/svg+xml": static.images(chart, ["svg"])["svg"].decode()}
 
 
 def for_lab(html: str) -> str:
