@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from benchbook.schema import catalog
@@ -39,12 +40,6 @@ class Bench:
     def release(self) -> Version:
         return versions.release(self.scratch)
 
-    @cached_property
-    def import_s(self) -> float:
-        """What any program on these libraries pays before it starts."""
-        command = (sys.executable, "-c", "import duckdb, pandas, pyarrow")
-        return _median([measure(*command) for _ in range(7)]).seconds
-
     def study(self, times: float = 1) -> Path:
         return studies.study(self.scratch, round(self.runs * times))
 
@@ -59,10 +54,17 @@ class Bench:
             self._ingests[self.ours, study], self._ingests[self.release, study] = usages
         return self._ingests[self.ours, study], self._ingests[self.release, study]
 
-    def against_imports(self, what: str, seconds: float, most: float) -> Row:
-        ratio = seconds / self.import_s
-        measured = f"{ratio:.2f} times ({seconds:.2f} and {self.import_s:.2f} s)"
-        return Row(f"{what}, against the imports", measured, f"under {most:g}", ratio < most)
+    def beside_imports(self, seconds: Callable[[], float]) -> tuple[float, float]:
+        """In turns with what any program on these libraries pays before it starts."""
+        imports = (sys.executable, "-c", "import duckdb, pandas, pyarrow")
+        turns = [(seconds(), measure(*imports).seconds) for _ in range(self.repeats)]
+        return median(ours for ours, _ in turns), median(theirs for _, theirs in turns)
+
+
+def _against_imports(what: str, seconds: float, import_s: float, most: float) -> Row:
+    ratio = seconds / import_s
+    measured = f"{ratio:.2f} times ({seconds:.2f} and {import_s:.2f} s)"
+    return Row(f"{what}, against the imports", measured, f"under {most:g}", ratio < most)
 
 
 def _first_ingest(study: Path, version: Version) -> Usage:
@@ -108,10 +110,10 @@ def updates(bench: Bench) -> Iterator[Row]:
     study = bench.study()
     bench.first_ingests(study)
     update = partial(bench.ours.run, "ingest", study=study)
-    idle = _median([update() for _ in range(5)])
-    if "Nothing changed" not in idle.stderr:
-        raise SystemExit(f"{study} was ingested again:\n{idle.stderr}")
-    yield bench.against_imports("Ingest with nothing changed", idle.seconds, 2)
+    if "Nothing changed" not in (told := update().stderr):
+        raise SystemExit(f"{study} was ingested again:\n{told}")
+    times = bench.beside_imports(lambda: update().seconds)
+    yield _against_imports("Ingest with nothing changed", *times, most=2)
     added = studies.write_run(study, bench.runs)
     try:
         usage = update()
@@ -134,19 +136,23 @@ def tables(bench: Bench) -> Iterator[Row]:
 
     for name in ("saturation", "amplification", "comparison"):
         yield _against_release(f"First table, `{name}`", *bench.in_turns(partial(first, name)), 0.5)
-    again = {}
-    for name in catalog.tables():
-        bench.ours.run("table", name, study=study)
-        again[name] = bench.ours.run("table", name, study=study).seconds
-    slowest = max(again, key=again.__getitem__)
-    yield bench.against_imports(f"Slowest table asked for again, `{slowest}`", again[slowest], 3)
+
+    def again(name: str) -> tuple[float, float]:
+        ask = partial(bench.ours.run, "table", name, study=study)
+        ask()
+        return bench.beside_imports(lambda: ask().seconds)
+
+    times = {name: again(name) for name in catalog.tables()}
+    slowest = max(times, key=lambda name: times[name][0] / times[name][1])
+    yield _against_imports(f"Slowest table asked for again, `{slowest}`", *times[slowest], most=3)
 
 
 def explorer(bench: Bench) -> Iterator[Row]:
     study = bench.study()
     bench.first_ingests(study)
-    usage = measure(sys.executable, "-m", "benchmarks.explorer", study, bench.ours.store(study))
-    yield bench.against_imports("Slowest change in the explorer", float(usage.stdout), 2)
+    command = (sys.executable, "-m", "benchmarks.explorer", study, bench.ours.store(study))
+    times = bench.beside_imports(lambda: float(measure(*command).stdout))
+    yield _against_imports("Slowest change in the explorer", *times, most=2)
 
 
 def report(bench: Bench) -> Iterator[Row]:

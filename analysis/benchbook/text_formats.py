@@ -38,6 +38,8 @@ def rounded(value: Any) -> str:
     """A cell for reading: four significant digits, all those before the point, and one line."""
     if isinstance(value, float) and math.isfinite(value):
         return f"{value:.0f}" if abs(value) >= 999.95 else f"{value:.4g}"
+    if isinstance(value, str) and value.isprintable():
+        return value
     return _CONTROLS.sub(" ", exact(value))
 
 

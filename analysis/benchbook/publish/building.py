@@ -178,10 +178,10 @@ class _Build:
             ]
             for done, job in enumerate(as_completed(kernels.jobs), 1):
                 notebook = kernels.jobs[job]
-                node = self._made_public(job.result(), notebook)
+                node, text = self._made_public(job.result(), notebook)
                 converted[notebook] = convert(node, notebook.slug, site)
                 name = notebook.path.stem if notebook.is_bundled else notebook.slug
-                kept[notebook] = site.keep_notebook(name, json.dumps(node, separators=(",", ":")))
+                kept[notebook] = site.keep_notebook(name, text)
                 self._advance(0.1 + 1.9 * done / len(notebooks))
         parts = [converted[notebook] for notebook in notebooks]
         pages = [
@@ -208,8 +208,8 @@ class _Build:
 
     def _made_public(
         self, node: nbformat.NotebookNode, notebook: Notebook
-    ) -> nbformat.NotebookNode:
-        """The executed notebook, set to the study by name and no longer to the snapshot."""
+    ) -> tuple[nbformat.NotebookNode, str]:
+        """The executed notebook and its text, set to the study by name and not to the snapshot."""
         study, overrides = redact_path(self._workspace.path.name), self._workspace.overrides
         parameters = {"study": study, "db": None, "overrides": overrides}
         node.metadata["papermill"] = {"parameters": parameters}
@@ -218,5 +218,7 @@ class _Build:
                 cell.source = "\n".join(assignments(parameters))
             elif not notebook.is_bundled:
                 cell.update(without_secrets(cell))
-        public = json.loads(self._public(json.dumps(node, ensure_ascii=False)))
-        return nbformat.from_dict(public)  # type: ignore[no-untyped-call,no-any-return]
+        text = json.dumps(node, ensure_ascii=False, separators=(",", ":"))
+        if (public := self._public(text)) != text:
+            node = nbformat.from_dict(json.loads(public))  # type: ignore[no-untyped-call]
+        return node, public

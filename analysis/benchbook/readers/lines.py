@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 def decode(data: bytes) -> str:
     """A whole small file, which Windows may have saved in its own encoding."""
-    from bs4.dammit import UnicodeDammit  # slow to import, and most studies have no such file
+    from bs4.dammit import UnicodeDammit  # slow to import, and the parsing processes do without it
 
     # It logs a warning on an empty file.
     decoded = data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup

@@ -32,7 +32,8 @@ class FolderSite:
         self._publication.write(f"data/{name}.js", f'benchbookReceive("{name}",{text});\n')
 
     def keep_notebook(self, name: str, text: str) -> str:
-        return self.attach(f"notebooks/{name}.ipynb", text.encode())
+        # A folder's name need not be UTF-8, and such an escape is JSON's too.
+        return self.attach(f"notebooks/{name}.ipynb", text.encode(errors="backslashreplace"))
 
     def export(self, chart: Described, name: str) -> str:
         """A chart that has not changed since the last build keeps its images."""
