@@ -145,5 +145,13 @@ def test_at_most_five_doubts_are_told_by_what_they_could_overturn(doubtful):
 def test_findings_in_the_same_words_are_told_once(doubtful):
     (kind,) = [each for each in texts(doubts.in_full(doubtful)) if "no 1-thread" in each.title]
     assert said(kind.items) == [
-        "engine=Bb and 1 more: The lowest count, 2 threads, serves as the baseline."
+        "Bb and 1 more: The lowest count, 2 threads, serves as the baseline."
     ]
+
+
+def test_the_cheapest_is_named_in_the_same_words_as_the_fastest():
+    rows = [("Aa", 2, 1, 100), ("Aa", 32, 2, 300), ("Bb", 32, 3, 400)]
+    study = tabulated("engine,memory_gb,hourly_cost,tps", rows, target={"tps": 200})
+    [cheapest] = [each for each in answers(study) if each.startswith("Cheapest")]
+    assert "Aa, 32 GB memory, hourly_cost=2 carries 300 tps" in cheapest
+    assert "passed over: Aa, 2 GB memory, hourly_cost=1 (730.00 USD) reaches only 100" in cheapest

@@ -1,6 +1,6 @@
 """The part of a study that a figure or a page is about, and how its configurations are named."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -248,6 +248,11 @@ class StudySubset:
         if name in self._own_tables:
             return self._own_tables[name]
         return self.public_table(name).rename(columns=self._exchanged_names(name))
+
+    def cheapest(self, name_of: Callable[[int], str]) -> pd.DataFrame:
+        """That table, with these words for the configurations in its answers."""
+        table = self.analysis.cheapest(self.analysis.manifest.target, self.filters, name_of)
+        return table.rename(columns=self._exchanged_names("cheapest"))
 
     def _exchanged_names(self, name: str) -> dict[str, str]:
         """Swaps the names of a label and the column that gave way to it, in either direction."""

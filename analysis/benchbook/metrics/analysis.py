@@ -159,10 +159,16 @@ class Analysis(Observations):
         place = {code: (SEVERITIES.index(code.severity), n) for n, code in enumerate(Code)}
         return sorted(found, key=lambda finding: place[finding.code])
 
-    def cheapest(self, target: Target | None, filters: Mapping[str, Any]) -> pd.DataFrame:
+    def cheapest(
+        self,
+        target: Target | None,
+        filters: Mapping[str, Any],
+        name_of: Callable[[int], str] | None = None,
+    ) -> pd.DataFrame:
         rest = dict(filters)
         costs = _of(self.cost.frame, self._pick(rest))
-        return filtered_table("cheapest", cheapest(self.configurations, costs, target), rest)
+        table = cheapest(self.configurations, costs, target, name_of)
+        return filtered_table("cheapest", table, rest)
 
     def percentiles(self, ranks: Sequence[float] = RANKS) -> pd.DataFrame:
         answer = percentiles(self, self.configurations, ranks)

@@ -1,6 +1,7 @@
 """The cheapest measured way to carry a load. Nothing is interpolated."""
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -42,15 +43,23 @@ class _Offer(NamedTuple):
 
 
 def cheapest(
-    configurations: Configurations, costs: pd.DataFrame, target: Target | None
+    configurations: Configurations,
+    costs: pd.DataFrame,
+    target: Target | None,
+    name_of: Callable[[int], str] | None = None,
 ) -> pd.DataFrame:
-    """Among the rows of `costs`, for each set of conditions and each plan."""
+    """Among the rows of `costs`, for each set of conditions and each plan.
+
+    The answers name a configuration by its labels, unless `name_of` has other words for it.
+    """
     rows, config_ids, questioned = [], [], []
     for _, priced in costs.groupby(configurations.question.reindex(costs.index)):
         if target is None:
             break
         places = configurations.coordinates.loc[priced.index.unique()]
         names = captions(places, "The only configuration")
+        if name_of and len(places) > 1:
+            names = names.index.to_series().map(name_of)
         for plan, of_plan in priced.groupby("plan", sort=False):
             offers = [
                 _Offer(each, names[each], config, price, *_fault(config, target))

@@ -123,9 +123,12 @@ def _subject(subset: StudySubset, finding: Finding) -> str:
     facts = subset.analysis.runs.facts
     if finding.run_ids and facts.is_used[finding.run_ids[0]]:
         config_id = int(facts.config_id[finding.run_ids[0]])
-        captions = subset.analysis.configurations.frame.caption
-        if finding.about in (facts.caption[finding.run_ids[0]], captions[config_id]):
+        config = subset.analysis.configurations.by_id[config_id]
+        if finding.about in (facts.caption[finding.run_ids[0]], config.caption):
             return naming.caption(subset, config_id, subset.telling) or finding.about
+        if finding.about == config.sweep_caption:
+            of_sweep = [name for name in subset.telling if name != "threads"]
+            return naming.caption(subset, config_id, of_sweep) or finding.about
     return finding.about
 
 

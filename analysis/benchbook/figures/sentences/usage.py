@@ -1,5 +1,6 @@
 """What the work uses and costs, and whether it stalls."""
 
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -191,7 +192,7 @@ def cheapest_in_brief(subset: StudySubset) -> list[Item]:
 def cheapest(subset: StudySubset) -> list[Item]:
     """A point per plan and set of conditions, where study.yml has a `target`."""
     items = []
-    for config_id, row in subset.table("cheapest").iterrows():
+    for config_id, row in subset.cheapest(partial(naming.choice, subset)).iterrows():
         limit = (
             "" if pd.isna(row.target_latency_ms) else f" within {number(row.target_latency_ms)} ms"
         )
@@ -200,5 +201,5 @@ def cheapest(subset: StudySubset) -> list[Item]:
         plan = "" if pd.isna(row.plan) or not row.plan else f" ({row.plan})"
         load = f"{number(row.target_tps)} {subset.words.tps}{limit}{f' with {case}' * bool(case)}"
         runs = subset.runs.get(config_id, "")  # type: ignore[call-overload]
-        items.append(Item(row.target_answer, f"Cheapest for {load}{plan}.", runs))
+        items.append(Item(naming.at_start(row.target_answer), f"Cheapest for {load}{plan}.", runs))
     return items
