@@ -127,8 +127,7 @@ def _subject(subset: StudySubset, finding: Finding) -> str:
         if finding.about in (facts.caption[finding.run_ids[0]], config.caption):
             return naming.caption(subset, config_id, subset.telling) or finding.about
         if finding.about == config.sweep_caption:
-            of_sweep = [name for name in subset.telling if name != "threads"]
-            return naming.caption(subset, config_id, of_sweep) or finding.about
+            return naming.sweep(subset, config_id) or finding.about
     return finding.about
 
 

@@ -112,7 +112,7 @@ def _sweep(subset: StudySubset, row: Any) -> Item:
     last = points.sort_values("threads").iloc[-1]
     if last.tps < _COLLAPSED * row.peak_tps:
         text += f" At {last.threads} threads it falls to {last.tps / row.peak_tps:.0%} of the peak."
-    caption = naming.caption(subset, row.Index, [n for n in subset.telling if n != "threads"])
+    caption = naming.sweep(subset, row.Index)
     return Item(text, f"{caption}." if caption else "Saturation.", subset.runs[peak.name])
 
 

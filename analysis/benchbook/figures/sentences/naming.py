@@ -102,6 +102,11 @@ def caption(subset: StudySubset, config_id: int, labels: Iterable[str]) -> str:
     return ", ".join(parts)
 
 
+def sweep(subset: StudySubset, config_id: int) -> str:
+    """The sweep of thread counts that the configuration is part of."""
+    return caption(subset, config_id, [name for name in subset.telling if name != "threads"])
+
+
 def choice(subset: StudySubset, config_id: int, but: Collection[str] = ()) -> str:
     """For where the conditions are already named."""
     unsaid = (*subset.conditions, *but)
